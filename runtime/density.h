@@ -1,0 +1,61 @@
+/* What a sampler knows of a model. A density is read-only and shared; each chain owns a workspace.
+ * A position holds `dim` unconstrained coordinates and then `discrete_count` whole numbers. */
+#pragma once
+
+#include "funnel/error.h"
+
+typedef struct Rng Rng;
+typedef struct Density Density;
+
+/* Coordinates that the compiler has rewritten. Site i is an element x with a location-scale prior (m, s), on
+ * the log scale if it is positive. If the rest of the model acts on x as exp(shift x - precision x^2 / 2),
+ * then with w = 1 / (1 + precision s^2) its coordinate z is standard:
+ *     x = w (m + shift s^2) + z s sqrt(w).
+ * Both numbers start at zero in each workspace, which is non-centred. Any precision >= 0 and any shift leave
+ * the target right. */
+typedef struct {
+    size_t count;
+    const size_t *coordinates; /* of each site, in the position */
+    void (*set)(void *workspace, const double *precision, const double *shift);
+
+    /* At the workspace's last logp_grad: each x, and the derivative by x of all but its own prior, with the
+     * other coordinates held fixed. Costs a copy. */
+    void (*observe)(void *workspace, double *value, double *score);
+
+    /* Between a position under the workspace's settings and the model's own unconstrained coordinates.
+     * Interpreted: each costs tens of gradients. */
+    void (*to_plain)(void *workspace, const double *position, double *plain);
+    void (*from_plain)(void *workspace, const double *plain, double *position);
+} DensitySites;
+
+struct Density {
+    const void *model;
+    size_t dim, discrete_count;
+    const double *discrete_lower, *discrete_upper; /* may be infinite */
+    const char *const *coordinate_names;           /* in the user's terms, for messages */
+
+    size_t value_count; /* what a draw saves */
+    const char *const *value_names, *const *value_labels;
+    const bool *value_is_fixed; /* constant by construction, as L[1,2] is; may be null */
+
+    void *(*workspace_new)(const Density *density); /* null if out of memory */
+    void (*workspace_free)(void *workspace);
+
+    /* Normalised, with the Jacobian. NaN and -Inf both mean that the position is impossible. `grad` has room
+     * for `dim` numbers. */
+    double (*logp_grad)(void *workspace, const double *position, double *grad);
+
+    /* The rest may be null. */
+    double (*logp)(void *workspace, const double *position);
+    void (*values)(void *workspace, const double *position, Rng *rng,
+                   double *values); /* null: the position */
+
+    /* Overwrites the coordinates of the parameter values that are not NaN in `start`. Fails, naming the
+     * value, if one is outside its support. */
+    funnel_status (*place)(void *workspace, const double *start, double *position, funnel_error *error);
+
+    /* Names the statement, element and values that make the density or its gradient not finite. */
+    void (*explain)(void *workspace, const double *position, funnel_error *error);
+
+    DensitySites sites;
+};

@@ -1,0 +1,6 @@
+/* Funnel's public C interface. */
+#pragma once
+
+#include "funnel/data.h"
+#include "funnel/error.h"
+#include "funnel/model.h"
