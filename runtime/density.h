@@ -5,7 +5,7 @@
 #include "funnel/error.h"
 
 typedef struct Rng Rng;
-typedef struct Density Density;
+typedef struct funnel_density Density;
 
 /* Coordinates that the compiler has rewritten. Site i is an element x with a location-scale prior (m, s), on
  * the log scale if it is positive. If the rest of the model acts on x as exp(shift x - precision x^2 / 2),
@@ -28,7 +28,27 @@ typedef struct {
     void (*from_plain)(void *workspace, const double *plain, double *position);
 } DensitySites;
 
-struct Density {
+/* The density as a prior times a likelihood. The prior has the Jacobian. */
+typedef struct {
+    /* Returns log prior + weight * log likelihood, with its gradient unless `grad` is null. */
+    double (*tempered)(void *workspace, const double *position, double weight, double *log_likelihood,
+                       double *grad);
+
+    /* Draws a position from the `~` statements, ignoring bare energy terms and `logprior`, and returns the log
+     * density of that draw. Prior over this density is an importance weight: its mean is the prior's mass, it
+     * is 1 if `prior_is_exact`, and the result is NaN for a draw that breaks a declared constraint, whose weight
+     * is 0. Null if a parameter has no `~`; `flat_parameter` then names one. */
+    double (*draw_prior)(void *workspace, Rng *rng, double *position);
+    const char *flat_parameter;
+    bool prior_is_exact, has_likelihood;
+
+    /* One log likelihood per observation, and the values left of `~` in the same order. */
+    size_t observation_count, observed_count;
+    void (*pointwise)(void *workspace, const double *position, double *log_likelihood);
+    const double *observed;
+} DensityParts;
+
+struct funnel_density {
     const void *model;
     size_t dim, discrete_count;
     const double *discrete_lower, *discrete_upper; /* may be infinite */
@@ -58,4 +78,8 @@ struct Density {
     void (*explain)(void *workspace, const double *position, funnel_error *error);
 
     DensitySites sites;
+    DensityParts parts;
+
+    /* The sum of the terms that involve one entry of the position, give or take terms that do not. */
+    double (*logp_touching)(void *workspace, const double *position, size_t coordinate);
 };

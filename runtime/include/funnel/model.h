@@ -83,6 +83,21 @@ typedef enum {
     FUNNEL_NON_CENTRED,   /* as FUNNEL_UNCONSTRAINED, in the coordinates that default sampling starts in */
 } funnel_scale;
 
+/* What a density will be asked for. Only those entry points are compiled. */
+typedef enum {
+    FUNNEL_NEEDS_GRADIENT = 1,
+    FUNNEL_NEEDS_VALUE = 2,       /* the log density alone */
+    FUNNEL_NEEDS_COORDINATES = 4, /* the terms that one coordinate touches */
+    FUNNEL_NEEDS_PARTS = 8,       /* prior and likelihood apart, and draws from the prior */
+    FUNNEL_NEEDS_POINTWISE = 16,
+} funnel_needs;
+
+typedef struct funnel_density funnel_density;
+
+/* What the samplers take. `needs` is a union of funnel_needs. The model owns the result. */
+FUNNEL_API const funnel_density *funnel_model_density(const funnel_model *model, funnel_scale scale,
+                                                      unsigned needs, funnel_error *error);
+
 typedef struct funnel_evaluator funnel_evaluator;
 
 FUNNEL_API funnel_evaluator *funnel_evaluator_new(const funnel_model *model, funnel_scale scale,
