@@ -38,7 +38,7 @@ typedef enum {
     AST_CALL,     /* text(arguments): a built-in function, a distribution or an `fn` */
     AST_INDEX,    /* left[arguments] */
     AST_RANGE,    /* left:right, in an index only; a side that is left out is null */
-    AST_TILDE,    /* left ~ right, a call; `arguments` holds the two truncation bounds, or nothing */
+    AST_TILDE,    /* left (a name or an index) ~ right (a distribution); `arguments`: two bounds, or none */
 } AstKind;
 
 typedef struct AstExpr AstExpr;
@@ -47,6 +47,7 @@ struct AstExpr {
     AstKind kind;
     Span span;      /* with its brackets, if it has any */
     bool bracketed; /* written as (e), [e] or {e} */
+    uint8_t depth;  /* of the tree below, in which a chain of binary operators counts once */
     AstOperator op;
     double number;
     const char *text;
@@ -81,6 +82,7 @@ struct AstStatement {
     Span name_span;
     AstExpr *target, *value, *lower, *upper, *list;
     AstConstraint constraint;
+    uint8_t depth; /* of the blocks below */
     bool reported;
     AstStatement *body, *otherwise;
 };

@@ -27,6 +27,8 @@ typedef struct {
  * than this. */
 enum { PARSE_MAX_DEPTH = 200 };
 
+enum { PARSE_MAX_BYTES = 8 << 20, PARSE_MAX_NAME = 200, PARSE_MAX_FUNCTIONS = 1000 };
+
 /* Gives the first statement, or null for an empty text. Never jumps, whatever the arena's `on_failure`. */
 funnel_status parse_source(Arena *arena, const Source *source, ParseOptions options, AstStatement **first,
                            funnel_error *error);
@@ -38,6 +40,7 @@ void ast_print(const AstStatement *first, Text *out);
 funnel_status source_error(const Source *source, Span span, const char *message, const char *hint,
                            funnel_error *error);
 
+const char *source_name(const Source *source); /* "model" if it has no file name */
 size_t source_line(const Source *source, uint32_t offset);
 
 /* The candidate that `name` is most likely a slip for, or null if none is close. */
