@@ -1,0 +1,23 @@
+# One executable serves every command. It is not position-independent and takes its libraries statically where
+# their licences allow, because relocating and loading them would be much of a small run.
+TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tools/python/% tools/examples/% tools/bench/%,$(call sources,tools)))
+TOOL_LIBS += -l:libjansson.a
+EXECUTABLE := $(BUILD)/bin/funnel
+
+$(EXECUTABLE): $(TOOL_OBJECTS) $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) -no-pie $^ $(TOOL_LIBS) $(COMPILER_LIBS) $(RUNTIME_LIBS) -o $@
+	for command in $$($@ --list); do ln -sf funnel $(@D)/$$command; done
+
+.PHONY: commands test-commands
+commands: $(EXECUTABLE)
+
+test-commands: commands
+	FUNNEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q tests/tools
+
+ifneq ($(shell grep -rls '^funnel_model \*funnel_model_new' compiler),)
+all: commands
+test: test-commands
+else
+all: $(TOOL_OBJECTS) $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
+endif

@@ -1,0 +1,174 @@
+/* mcmc-run: from a model and its data to a summary and a verdict. */
+#include "funnel/export.h"
+#include "tools/common/model_arguments.h"
+#include "tools/common/output_json.h"
+#include "tools/common/output_table.h"
+#include "tools/common/progress.h"
+#include "tools/common/run_arguments.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    ModelArguments model;
+    RunArguments run;
+    funnel_export_options csv;
+    const char *output, *resume;
+    bool json, all;
+} Arguments;
+
+#define FIELD(name) offsetof(Arguments, name)
+
+static const Option output_options[] = {
+    {"csv", 0, OPTION_TEXT, FIELD(csv.path), "FILE", "write a row for each draw"},
+    {"output", 'o', OPTION_TEXT, FIELD(output), "FILE.run",
+     "store the model, its data and the draws as they come"},
+    {"resume", 0, OPTION_TEXT, FIELD(resume), "FILE.run",
+     "go on with a stored run; --draws or --ess sets a new end"},
+    {"overwrite", 0, OPTION_FLAG, FIELD(csv.overwrite), NULL, "let --csv and --output replace a file"},
+    {"json", 0, OPTION_FLAG, FIELD(json), NULL, "print one JSON object in place of the table"},
+    {"all", 0, OPTION_FLAG, FIELD(all), NULL, "show every element of long arrays"},
+    {0},
+};
+
+/* What a run holds, for one place to release. */
+typedef struct {
+    LoadedModel loaded;
+    funnel_run *file;
+    funnel_sample_options options;
+    double *init;
+    funnel_fit *fit;
+} Job;
+
+static void check_usage(const Arguments *arguments, TextList operands) {
+    const ModelArguments *model = &arguments->model;
+    const RunArguments *run = &arguments->run;
+    bool names_model = operands.count || model->expression || model->data_files.count ||
+                       model->assignments.count || model->fbm || model->engine;
+    bool shapes_run = run->sample.chains || run->sample.thin || run->sample.sampler || run->sample.keep ||
+                      run->init || run->seed != RUN_NOT_GIVEN || run->warmup != RUN_NOT_GIVEN ||
+                      arguments->output;
+    if (arguments->resume && (names_model || shapes_run))
+        command_misused("--resume uses the stored model, data and settings; only --draws, --ess and "
+                        "--threads can change");
+    const char *csv = arguments->csv.path,
+               *stored = arguments->resume ? arguments->resume : arguments->output;
+    if (csv && !strcmp(csv, "-"))
+        command_misused("--csv takes a file; mcmc-export writes draws to standard output");
+    if (csv && stored && !strcmp(csv, stored))
+        command_misused("%s cannot be both the CSV file and the run file", csv);
+}
+
+static int start_job(const Arguments *arguments, TextList operands, Job *job) {
+    LoadedModel *loaded = &job->loaded;
+    int status = model_load(&arguments->model, operands, loaded);
+    if (status) return status;
+    job->options = run_sample_options(&arguments->run);
+    if (arguments->run.init && !(job->init = model_read_point(loaded->model, arguments->run.init)))
+        return EXIT_BAD_INPUT;
+    job->options.init = job->init;
+    if (!arguments->output) return EXIT_TRUSTED;
+    funnel_error error;
+    job->file = funnel_run_open(arguments->output,
+                                arguments->csv.overwrite ? FUNNEL_RUN_REPLACE : FUNNEL_RUN_CREATE, &error);
+    if (!job->file) return command_report(&error);
+    funnel_run_set_model(job->file, loaded->model, loaded->text, loaded->length, loaded->data,
+                         &loaded->options);
+    return EXIT_TRUSTED;
+}
+
+static int resume_job(const Arguments *arguments, Job *job) {
+    funnel_error error;
+    job->file = funnel_run_open(arguments->resume, FUNNEL_RUN_UPDATE, &error);
+    if (!job->file) return command_report(&error);
+    if (!funnel_run_options(job->file, &job->options))
+        return command_fail("%s holds no run that mcmc-run started", arguments->resume);
+    job->options.draws = arguments->run.sample.draws;
+    job->options.ess = arguments->run.sample.ess;
+    job->options.threads = arguments->run.sample.threads;
+    job->loaded.model = funnel_run_model(job->file, NULL, &error);
+    return job->loaded.model ? EXIT_TRUSTED : command_report(&error);
+}
+
+static int sample(Job *job) {
+    funnel_error error;
+    funnel_scale scale;
+    unsigned needs;
+    if (funnel_sample_needs(&job->options, &scale, &needs, &error)) return command_report(&error);
+    const funnel_density *density = funnel_model_density(job->loaded.model, scale, needs, &error);
+    if (!density) return command_report(&error);
+    job->options.progress = progress_show;
+    progress_start();
+    job->fit = job->file ? funnel_run_sample(job->file, density, &job->options, &error)
+                         : funnel_sample(density, &job->options, &error);
+    progress_finish();
+    return job->fit ? EXIT_TRUSTED : command_report(&error);
+}
+
+static void print_json(const Job *job) {
+    json_t *result = output_json_fit(job->fit), *seconds = json_object_get(result, "seconds");
+    funnel_model_seconds timing = funnel_model_timing(job->loaded.model);
+    json_object_update_new(seconds, json_pack("{sf sf sf}", "bind", timing.bind, "compile", timing.compile,
+                                              "total", command_clock() - command_start_time));
+    output_json_print(result);
+}
+
+/* The summary is printed even if the draws cannot be written. */
+static int write_results(const Arguments *arguments, const Job *job) {
+    funnel_error error;
+    funnel_status written = FUNNEL_OK;
+    if (arguments->csv.path)
+        written = job->file ? funnel_export_run(job->file, NULL, &arguments->csv, &error)
+                            : funnel_export_fit(job->fit, &arguments->csv, &error);
+    if (arguments->json) {
+        print_json(job);
+    } else {
+        output_table(job->fit, arguments->all);
+        output_verdict(job->fit);
+    }
+    if (job->file && !job->fit->complete)
+        fprintf(stderr, "To go on: mcmc-run --resume %s\n",
+                arguments->resume ? arguments->resume : arguments->output);
+    if (written) return command_report(&error);
+    return job->fit->verdict.trusted ? EXIT_TRUSTED : EXIT_NOT_TRUSTED;
+}
+
+static int run(int argc, char **argv) {
+    Arguments arguments = {.run = RUN_ARGUMENTS_DEFAULT};
+    const OptionGroup groups[] = {
+        {"Model", model_options, &arguments.model},
+        {"Sampling", run_options, &arguments.run},
+        {"Output", output_options, &arguments},
+        {0},
+    };
+    TextList operands = options_parse(groups, argc, argv);
+    check_usage(&arguments, operands);
+    arguments.csv.threads = arguments.run.sample.threads;
+
+    Job job = {0};
+    funnel_error error;
+    int status =
+        arguments.csv.path && funnel_export_check(&arguments.csv, &error) ? command_report(&error) : 0;
+    if (!status)
+        status = arguments.resume ? resume_job(&arguments, &job) : start_job(&arguments, operands, &job);
+    if (!status) status = sample(&job);
+    if (!status) status = write_results(&arguments, &job);
+
+    funnel_fit_free(job.fit);
+    free(job.init);
+    model_unload(&arguments.model, &job.loaded);
+    funnel_run_close(job.file);
+    return status;
+}
+
+const Command mcmc_run_command = {
+    .name = "mcmc-run",
+    .usage = "[OPTION]... MODEL.dsl",
+    .summary = "Sample a model, and print a summary and a verdict.",
+    .details = "Ctrl-C stops the run and summarises the draws so far.\n\n"
+               "Exit status: 0 trusted; 1 bad model, data or file; 2 bad usage; 3 not to be trusted.\n\n"
+               "Examples:\n"
+               "  mcmc-run model.dsl --data data.csv --csv draws.csv\n"
+               "  mcmc-run -e \"v ~ Normal(0, 3^2); x ~ Normal(0, Exp(v))\"",
+    .run = run,
+};

@@ -1,0 +1,53 @@
+#include "tools/common/command.h"
+
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+const Command *running_command;
+double command_start_time;
+
+static void print_message(const char *format, va_list arguments) {
+    fflush(stdout);
+    fprintf(stderr, "%s: ", running_command->name);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+}
+
+int command_fail(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(format, arguments);
+    va_end(arguments);
+    return EXIT_BAD_INPUT;
+}
+
+int command_report(const funnel_error *error) {
+    /* Editors look for FILE:LINE:COLUMN at the start of a line. */
+    if (strstr(error->message, ": error: "))
+        fprintf(stderr, "%s\n", error->message);
+    else
+        command_fail("%s", error->message);
+    return error->status == FUNNEL_BAD_USAGE ? EXIT_BAD_USAGE : EXIT_BAD_INPUT;
+}
+
+void command_misused(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    print_message(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "Try '%s --help'.\n", running_command->name);
+    exit(EXIT_BAD_USAGE);
+}
+
+void *command_need(void *allocated) {
+    if (!allocated) exit(command_fail("out of memory"));
+    return allocated;
+}
+
+double command_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}

@@ -1,0 +1,150 @@
+#include "tools/common/output_table.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { LONGEST_WHOLE_ARRAY = 12, ROWS_BEFORE_GAP = 5, ROWS_AFTER_GAP = 2 };
+enum { BINS = 12, NUMBER_WIDTH = 9, WIDEST_LABEL = 40, TEXT_WIDTH = 100 };
+
+/* Elements of one array have the same name up to the bracket. */
+static size_t array_end(const funnel_fit *fit, size_t first) {
+    size_t stem = strcspn(fit->names[first], "["), end = first + 1;
+    while (end < fit->value_count && !strncmp(fit->names[first], fit->names[end], stem + 1)) end++;
+    return end;
+}
+
+static int characters(const char *text) {
+    int count = 0;
+    for (; *text; text++) count += (*text & 0xC0) != 0x80;
+    return count;
+}
+
+/* Labels come from the data, and must not steer the terminal. */
+static void print_plainly(const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        bool is_high_control = text[i] == '\xC2' && i + 1 < length && (unsigned char)text[i + 1] < 0xA0;
+        putchar(is_high_control || (unsigned char)text[i] < ' ' || text[i] == 0x7F ? '?' : text[i]);
+        i += is_high_control;
+    }
+}
+
+/* To the third digit of `spread`, which is about all that a thousand draws can tell. */
+static void print_number(double number, double spread) {
+    int magnitude = number != 0 && isfinite(number) ? (int)floor(log10(fabs(number))) : 0;
+    int decimals = spread > 0 && isfinite(spread) ? 2 - (int)floor(log10(spread)) : 0;
+    if (isnan(number))
+        printf(" %*s", NUMBER_WIDTH, "-");
+    else if (!(spread > 0) || isinf(spread))
+        printf(" %*.6g", NUMBER_WIDTH, number);
+    else if (decimals <= 6 && magnitude < 8)
+        printf(" %*.*f", NUMBER_WIDTH, decimals > 0 ? decimals : 0, number);
+    else
+        printf(" %*.*e", NUMBER_WIDTH, (int)fmin(fmax(magnitude + decimals, 1), 16), number);
+}
+
+static void print_diagnostics(const funnel_summary *summary) {
+    if (isnan(summary->rhat))
+        printf(" %8s %8s %5s", "-", "-", "-");
+    else
+        printf(" %8.0f %8.0f %5.2f", summary->ess_bulk, summary->ess_tail, summary->rhat);
+}
+
+/* Covers the draws, but for tails beyond half the 90% interval's width on either side. */
+static void print_histogram(const funnel_fit *fit, size_t column) {
+    static const char *const bars[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
+    const funnel_summary *summary = &fit->summaries[column];
+    double low = INFINITY, high = -INFINITY, margin = (summary->q95 - summary->q5) / 2;
+    for (size_t chain = 0; chain < fit->chains; chain++)
+        for (size_t draw = 0; draw < fit->draws; draw++) {
+            double value = fit->rows[chain][draw * fit->column_count + column];
+            low = value < low ? value : low;
+            high = value > high ? value : high;
+        }
+    if (margin > 0) {
+        low = fmax(low, summary->q5 - margin);
+        high = fmin(high, summary->q95 + margin);
+    }
+    size_t counts[BINS] = {0}, tallest = 1;
+    double bins_per_unit = BINS / (high - low);
+    for (size_t chain = 0; chain < fit->chains; chain++)
+        for (size_t draw = 0; draw < fit->draws; draw++) {
+            double place = (fit->rows[chain][draw * fit->column_count + column] - low) * bins_per_unit;
+            if (place >= 0 && place < BINS + 1e-9) counts[place < BINS ? (size_t)place : BINS - 1]++;
+        }
+    for (int bin = 0; bin < BINS; bin++) tallest = counts[bin] > tallest ? counts[bin] : tallest;
+    for (int bin = 0; bin < BINS; bin++) fputs(bars[(counts[bin] * 8 + tallest - 1) / tallest], stdout);
+}
+
+static void print_row(const funnel_fit *fit, size_t column, int label_width) {
+    const funnel_summary *summary = &fit->summaries[column];
+    const char *label = fit->labels[column];
+    print_plainly(label, strlen(label));
+    printf("%*s", label_width > characters(label) ? label_width - characters(label) : 0, "");
+    double spread = summary->q95 > summary->q5 ? fmin(summary->sd, summary->q95 - summary->q5) : summary->sd;
+    const double figures[] = {summary->mean, summary->mcse, summary->sd,
+                              summary->q5,   summary->q50,  summary->q95};
+    for (size_t i = 0; i < sizeof figures / sizeof *figures; i++) print_number(figures[i], spread);
+    print_diagnostics(summary);
+    printf("  %s", summary->undefined ? summary->undefined : "");
+    if (!summary->undefined) print_histogram(fit, column);
+    putchar('\n');
+}
+
+static void print_gap(const funnel_fit *fit, size_t first, size_t end, int label_width) {
+    funnel_summary worst = {.rhat = NAN, .ess_bulk = NAN, .ess_tail = NAN};
+    for (size_t i = first; i < end; i++) {
+        worst.rhat = fmax(worst.rhat, fit->summaries[i].rhat);
+        worst.ess_bulk = fmin(worst.ess_bulk, fit->summaries[i].ess_bulk);
+        worst.ess_tail = fmin(worst.ess_tail, fit->summaries[i].ess_tail);
+    }
+    int used = printf("  ... %zu more, which --all shows", end - first);
+    printf("%*s", label_width + 6 * (NUMBER_WIDTH + 1) - used, "at worst");
+    print_diagnostics(&worst);
+    putchar('\n');
+}
+
+void output_table(const funnel_fit *fit, bool every_row) {
+    if (!fit->draws) return;
+    int label_width = 0, width = NUMBER_WIDTH;
+    for (size_t i = 0; i < fit->value_count; i++) {
+        int length = characters(fit->labels[i]);
+        if (length > label_width && length <= WIDEST_LABEL) label_width = length;
+    }
+    printf("%*s %*s %*s %*s %*s %*s %*s ess_bulk ess_tail  rhat\n", label_width, "", width, "mean", width,
+           "mcse", width, "sd", width, "5%", width, "50%", width, "95%");
+    for (size_t first = 0, end; first < fit->value_count; first = end) {
+        end = array_end(fit, first);
+        bool whole = every_row || end - first <= LONGEST_WHOLE_ARRAY;
+        size_t gap_start = whole ? end : first + ROWS_BEFORE_GAP,
+               gap_end = whole ? end : end - ROWS_AFTER_GAP;
+        for (size_t i = first; i < gap_start; i++) print_row(fit, i, label_width);
+        if (!whole) print_gap(fit, gap_start, gap_end, label_width);
+        for (size_t i = gap_end; i < end; i++) print_row(fit, i, label_width);
+    }
+    putchar('\n');
+}
+
+void output_paragraph(const char *bullet, const char *text) {
+    int indent = printf("%s", bullet), used = indent;
+    while (*(text += strspn(text, " \n"))) {
+        int length = (int)strcspn(text, " \n");
+        if (used > indent && used + 1 + length > TEXT_WIDTH) used = printf("\n%*s", indent, "") - 1;
+        if (used > indent) used += printf(" ");
+        print_plainly(text, length);
+        used += length;
+        text += length;
+    }
+    putchar('\n');
+}
+
+void output_verdict(const funnel_fit *fit) {
+    printf("%zu chain%s of %zu draws after %zu of warm-up; seed %" PRIu64 "; %" PRIu64
+           " gradients in %.3g s.\n",
+           fit->chains, fit->chains == 1 ? "" : "s", fit->draws, fit->warmup, fit->seed, fit->gradients,
+           fit->seconds.warmup + fit->seconds.sample);
+    puts(fit->verdict.trusted ? "Trusted: the diagnostics found no problem." : "NOT TO BE TRUSTED:");
+    for (size_t i = 0; i < fit->verdict.problem_count; i++)
+        output_paragraph("  - ", fit->verdict.problems[i]);
+}
