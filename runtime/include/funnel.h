@@ -4,3 +4,4 @@
 #include "funnel/data.h"
 #include "funnel/error.h"
 #include "funnel/model.h"
+#include "funnel/summary.h"
