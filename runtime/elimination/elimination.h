@@ -42,13 +42,11 @@ size_t elimination_scratch_size(const EliminationPlan *plan); /* in doubles */
  * possible, and NaN if a factor has an entry that is NaN or +Inf. Entries of no factor are ignored. */
 double elimination_sum(const EliminationPlan *plan, const double *table, double *scratch);
 
-/* The next two follow an elimination_sum, with the table and the scratch as it left them. */
+/* The next two follow an elimination_sum, with the scratch as it left them. */
 
 /* Adds `seed` times the derivative of that log sum by each entry, which is the expected number of factors
  * that use it. Adds nothing if the log sum was not finite. */
-void elimination_adjoint(const EliminationPlan *plan, const double *table, double seed, double *table_adjoint,
-                         double *scratch);
+void elimination_adjoint(const EliminationPlan *plan, double seed, double *table_adjoint, double *scratch);
 
 /* Draws all states jointly, each counted from 0. They are NaN if the log sum was not finite. */
-void elimination_draw(const EliminationPlan *plan, const double *table, Rng *rng, double *states,
-                      double *scratch);
+void elimination_draw(const EliminationPlan *plan, Rng *rng, double *states, double *scratch);

@@ -20,7 +20,7 @@ void linalg_cholesky_adjoint(size_t n, const double *l, const double *l_adjoint,
                              double *scratch);
 
 /* l x = b, for n x m matrices x and b. Neither l nor l_adjoint is touched above the diagonal. */
-void linalg_solve_lower(size_t n, size_t m, const double *l, const double *b, double *x, double *scratch);
+void linalg_solve_lower(size_t n, size_t m, const double *l, const double *b, double *x);
 void linalg_solve_lower_adjoint(size_t n, size_t m, const double *l, const double *x, const double *x_adjoint,
                                 double *l_adjoint, double *b_adjoint, double *scratch);
 

@@ -10,13 +10,6 @@ size_t linalg_eigen_scratch_size(size_t n); /* in doubles */
  * if the matrix is not finite. */
 bool linalg_eigen(size_t n, double *a, double *values, double *scratch);
 
-size_t linalg_svd_scratch_size(size_t count, size_t length);
-
-/* Thin SVD of `count` vectors of `length` numbers. Replaces the first min(count, length) of them with the
- * right singular vectors, in descending order of `values`; the vector of a zero value is zero. False if the
- * input is not finite. */
-bool linalg_svd(size_t count, size_t length, double *vectors, double *values, double *scratch);
-
 /* Pivoted QR. Replaces the leading vectors with an orthonormal basis of the span of all, and returns its
  * size. It leaves out directions whose length is under `tolerance` times that of the longest vector. Needs
  * `count` doubles of scratch. */

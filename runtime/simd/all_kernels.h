@@ -1,0 +1,18 @@
+/* The initialiser of a Kernels, for the width that LANES names. */
+#pragma once
+
+#include "runtime/simd/matrix_kernels.h"
+#include "runtime/simd/weight_kernels.h"
+
+#define ALL_KERNELS                  \
+    {.dot = dot,                     \
+     .axpy = axpy,                   \
+     .rotate = rotate,               \
+     .product = product,             \
+     .solve_tile = solve_tile,       \
+     .cholesky_tile = cholesky_tile, \
+     .exp = exp_all,                 \
+     .normalize = normalize,         \
+     .exponentiate = exponentiate,   \
+     .gather = gather,               \
+     .scatter = scatter}
