@@ -19,5 +19,5 @@ ifneq ($(shell grep -rls '^funnel_model \*funnel_model_new' compiler),)
 all: commands
 test: test-commands
 else
-all: $(TOOL_OBJECTS) $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
+all: $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
 endif
