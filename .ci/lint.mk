@@ -2,7 +2,7 @@
 LINT_VENV ?= $(BUILD)/venv
 FORMATTED := $(shell find runtime grammar compiler tools tests -name '*.[ch]' -o -name '*.cpp')
 TIDIED = $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(FORMATTED)))
-PYTHON_SOURCE = $(shell find tools -name '*.py')
+PYTHON_SOURCE = $(shell find tools models -name '*.py')
 
 .PHONY: lint lint-format lint-tidy lint-python lint-layers format
 lint: lint-format lint-layers lint-python lint-tidy
