@@ -4,4 +4,5 @@
 #include "funnel/data.h"
 #include "funnel/error.h"
 #include "funnel/model.h"
+#include "funnel/sample.h"
 #include "funnel/summary.h"

@@ -25,7 +25,9 @@ __attribute__((constructor)) static void build_ziggurat(void) {
 }
 
 void rng_init(Rng *rng, uint64_t seed, uint64_t chain, RngPurpose purpose) {
-    threefry4x64_ctr_t hash = threefry4x64((threefry4x64_ctr_t){{chain, purpose}}, (threefry4x64_key_t){{seed}});
+    threefry4x64_ctr_t counter = {{chain, purpose}};
+    threefry4x64_key_t key = {{seed}};
+    threefry4x64_ctr_t hash = threefry4x64(counter, key);
     for (int i = 0; i < 4; i++) rng->state[i] = hash.v[i];
 }
 
@@ -37,7 +39,9 @@ uint64_t rng_below(Rng *rng, uint64_t bound) {
     }
 }
 
-double rng_exponential(Rng *rng) { return -log(rng_uniform(rng)); }
+double rng_exponential(Rng *rng) {
+    return -log(rng_uniform(rng));
+}
 
 /* Finishes a draw whose point x lies beyond the part of its layer that is wholly under the curve. */
 __attribute__((noinline)) static double normal_at_edge(Rng *rng, size_t layer, double x) {

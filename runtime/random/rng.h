@@ -21,7 +21,9 @@ typedef enum {
 
 void rng_init(Rng *rng, uint64_t seed, uint64_t chain, RngPurpose purpose);
 
-static inline uint64_t rng_rotate(uint64_t bits, int by) { return bits << by | bits >> (64 - by); }
+static inline uint64_t rng_rotate(uint64_t bits, int by) {
+    return bits << by | bits >> (64 - by);
+}
 
 static inline uint64_t rng_bits(Rng *rng) {
     uint64_t *s = rng->state;
@@ -36,7 +38,9 @@ static inline uint64_t rng_bits(Rng *rng) {
 }
 
 /* Strictly between 0 and 1. */
-static inline double rng_uniform(Rng *rng) { return ((double)(int64_t)(rng_bits(rng) >> 12) + 0.5) * 0x1p-52; }
+static inline double rng_uniform(Rng *rng) {
+    return ((double)(int64_t)(rng_bits(rng) >> 12) + 0.5) * 0x1p-52;
+}
 
 /* Uniform on 0 .. bound - 1, for a positive bound. */
 uint64_t rng_below(Rng *rng, uint64_t bound);
