@@ -3,6 +3,7 @@
 #pragma once
 
 #include "funnel/model.h"
+#include "funnel/summary.h"
 
 /* A log density, up to a constant, over all of R^dim. It fills `grad`, and returns NaN or -Inf at an
  * impossible position. Chains call it from several threads at once unless the run has `threads = 1`. */
@@ -55,8 +56,6 @@ typedef struct {
 FUNNEL_API funnel_status funnel_sample_needs(const funnel_sample_options *options, funnel_scale *scale,
                                              unsigned *needs, funnel_error *error);
 
-typedef struct funnel_summary funnel_summary;
-
 /* The result of a run. It owns all that it points to, and outlives the density. */
 typedef struct funnel_fit {
     size_t chains, draws; /* draws per chain */
@@ -69,8 +68,9 @@ typedef struct funnel_fit {
     /* 1, unless a run that streams to a file outgrew memory: the rows are then saved draws 0, stride, ... */
     size_t stride;
 
-    const funnel_summary *summary; /* estimates and the verdict */
-    bool complete;                 /* false if the progress callback stopped the run */
+    const funnel_summary *summaries; /* of each saved value */
+    funnel_verdict verdict;
+    bool complete; /* false if the progress callback stopped the run */
     uint64_t seed;
     size_t warmup, thin; /* warm-up iterations per chain, with those of abandoned attempts */
     uint64_t gradients;  /* evaluations of the density by all chains, warm-up included */
