@@ -35,8 +35,8 @@ typedef enum {
     SUPPORT_COVARIANCE,
 } Support;
 
-/* x, or Log(x) if `on_log_scale`, is location + scale * e, where e has the log density `standard`. For a
- * vector, scale is a lower triangular matrix and `standard` is that of the whole vector e. */
+/* x, or Log(x) if `on_log_scale`, is location + scale * e, where e has the log density `standard` (a formula
+ * in x). For a vector, scale is a lower triangular matrix and `standard` is that of the whole vector e. */
 typedef struct {
     const char *location, *scale, *standard;
     bool on_log_scale;
@@ -52,6 +52,7 @@ typedef struct {
     const char *size;          /* of each dimension of x, if it has any: "Length(alpha)" */
     const char *lower, *upper; /* null if unbounded */
     const char *possible;      /* a further condition on x: "Sum(x) == n"; may be null */
+    bool periodic; /* the bounds hold parameters and tails to one turn, but data may be any angle */
 
     const char *log_density;
     const char *log_cdf, *log_ccdf; /* log P(X <= x) and log P(X > x), for lower <= x < upper */

@@ -24,6 +24,7 @@ typedef struct {
     const char *derivatives[FUNCTION_MAX_ARITY];
     double lower, upper; /* bounds on the result; both zero if it has none */
     bool whole;          /* the result is a whole number */
+    const char *summary; /* one line for the reference table, unless internal */
 } NativeFunction;
 
 typedef struct {
@@ -31,6 +32,7 @@ typedef struct {
     const char *arguments[FUNCTION_MAX_ARITY];
     bool internal;
     const char *formula; /* may begin with definitions */
+    const char *summary;
 } FormulaFunction;
 
 extern const NativeFunction native_functions[];

@@ -1,0 +1,21 @@
+#include "compiler/distributions/descriptor.h"
+
+DRAW_SCALAR(variate_binomial(rng, inputs[0], variate_beta(rng, inputs[1], inputs[2])))
+
+const Distribution distribution_beta_binomial = {
+    .name = "BetaBinomial",
+    .summary = "`Binomial(n, p)` with `p` drawn from `Beta(a, b)`.",
+    .arguments = {ONLY(WHOLE_FROM(n, 0)), ONLY(POSITIVE(a)), ONLY(POSITIVE(b))},
+    .support = SUPPORT_WHOLE,
+    .lower = "0",
+    .upper = "n",
+    /* Likelihood times prior over posterior holds at any p. At the posterior mean none of them is extreme. */
+    .log_density =
+        "p = Min((a + x) / (a + b + n), 1 - 1e-15);"
+        "If(Moderate(n), LogChoose(n, x) + LogRising(a, x) + LogRising(b, n - x) - LogRising(a + b, n),"
+        " LogPdf(x, Binomial(n, p)) + LogPdf(p, Beta(a, b)) - LogPdf(p, Beta(a + x, b + (n - x))))",
+    .log_cdf = "LogBetaBinomialCdf(n * (n + 1) / 2 + Floor(x), a, b)",
+    .log_ccdf = "LogBetaBinomialCdf(n * (n + 1) / 2 + (n - 1 - Floor(x)), b, a)",
+    .draw_inputs = {"n", "a", "b"},
+    .draw = draw,
+};

@@ -1,0 +1,15 @@
+#include "compiler/distributions/descriptor.h"
+
+DRAW_SCALAR(rng_exponential(rng) / inputs[0])
+
+const Distribution distribution_exponential = {
+    .name = "Exponential",
+    .summary = "The mean is `1 / rate`.",
+    .arguments = {ONLY(POSITIVE(rate))},
+    .lower = "0",
+    .log_density = "Log(rate) - rate * x",
+    .log_cdf = "If(Holds(x > 0), Log1mExp(-rate * x), -Inf)",
+    .log_ccdf = "-rate * x",
+    .draw_inputs = {"rate"},
+    .draw = draw,
+};

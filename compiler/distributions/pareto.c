@@ -1,0 +1,15 @@
+#include "compiler/distributions/descriptor.h"
+
+DRAW_SCALAR(variate_positive(inputs[0] * exp(rng_exponential(rng) / inputs[1])))
+
+const Distribution distribution_pareto = {
+    .name = "Pareto",
+    .summary = "P(X > x) is `(min / x)^shape`.",
+    .arguments = {ONLY(POSITIVE(min)), ONLY(POSITIVE(shape))},
+    .lower = "min",
+    .log_density = "Log(shape) - Log(x) - shape * Log1p((x - min) / min)",
+    .log_cdf = "If(Holds(x > min), Log1mExp(-shape * Log1p((x - min) / min)), -Inf)",
+    .log_ccdf = "-shape * Log1p((x - min) / min)",
+    .draw_inputs = {"min", "shape"},
+    .draw = draw,
+};

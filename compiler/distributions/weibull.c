@@ -1,0 +1,18 @@
+#include "compiler/distributions/descriptor.h"
+
+DRAW_SCALAR(variate_positive(inputs[1] * pow(rng_exponential(rng), 1 / inputs[0])))
+
+/* Defines the cumulative hazard. */
+#define HAZARD "log_hazard = shape * (Log(x) - Log(scale)); hazard = If(Holds(x > 0), Exp(log_hazard), 0);"
+
+const Distribution distribution_weibull = {
+    .name = "Weibull",
+    .summary = "P(X > x) is `Exp(-(x / scale)^shape)`.",
+    .arguments = {ONLY(POSITIVE(shape)), ONLY(POSITIVE(scale))},
+    .lower = "0",
+    .log_density = HAZARD "Log(shape) + Times0(shape - 1, Log(x)) - shape * Log(scale) - hazard",
+    .log_cdf = HAZARD "If(Holds(x > 0), LogHazardCdf(log_hazard), -Inf)",
+    .log_ccdf = HAZARD "-hazard",
+    .draw_inputs = {"shape", "scale"},
+    .draw = draw,
+};

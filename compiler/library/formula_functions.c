@@ -1,0 +1,79 @@
+/* The functions that are defined in the model language, and so are inlined and vectorised. */
+#include "compiler/library/functions.h"
+
+#define PUBLIC(title, ...) .name = (title), .arguments = {__VA_ARGS__}
+#define INTERNAL(title, ...) PUBLIC(title, __VA_ARGS__), .internal = true
+
+const FormulaFunction formula_functions[] = {
+    {PUBLIC("Ceil", "a"), .formula = "-Floor(-a)",
+     .summary = "The least whole number that is not below `a`."},
+    {PUBLIC("Frac", "a"), .formula = "a - Floor(a)", .summary = "`a - Floor(a)`, so `Frac(-0.1)` is 0.9."},
+    {PUBLIC("Mod", "a", "b"), .formula = "a - b * Floor(a / b)",
+     .summary = "The remainder of `a / b`, with the sign of `b`."},
+    {PUBLIC("Sign", "a"), .formula = "(a > 0) - (a < 0)", .summary = "-1, 0 or 1."},
+    {PUBLIC("Theta", "a"), .formula = "a >= 0", .summary = "1 if `a >= 0`, else 0."},
+    {PUBLIC("Delta", "a"), .formula = "a == 0", .summary = "1 if `a == 0`, else 0."},
+    /* In this form Log(Phi(a)) and Bernoulli(Phi(a)) stay accurate in the tails. */
+    {PUBLIC("Phi", "a"), .formula = "Exp(LogPhi(a))",
+     .summary = "The standard normal distribution function."},
+    {PUBLIC("Mean", "array"), .formula = "Sum(array) / Count(array)", .summary = "The mean of all elements."},
+    {PUBLIC("Sd", "array"), .formula = "Sqrt(Sum((array - Mean(array))^2) / (Count(array) - 1))",
+     .summary = "The standard deviation of all n elements, with the divisor n - 1."},
+    {PUBLIC("Softmax", "vector"), .formula = "Exp(vector - LogSumExp(vector))",
+     .summary = "`Exp(vector)`, scaled to sum to 1."},
+
+    {INTERNAL("Count", "array"), .formula = "Sum(1 + 0 * array)"},
+
+    /* The condition, as a constant where it is sure to be true. */
+    {INTERNAL("Holds", "c"), .formula = "If(Known(c), 1, c)"},
+
+    /* Log-gamma terms of a moderate shape or count cancel to an error of about 1e-10 at most. */
+    {INTERNAL("Moderate", "a"), .formula = "Holds(a < 1e5)"},
+
+    /* k Log(m) - m - LGamma(k + 1) and the binomial's log mass of k against j, by Stirling's series, for
+     * counts that are not moderate (Loader 2000). */
+    {INTERNAL("LargePoisson", "k", "m"),
+     .formula = "r = m / k; k * (Log(r) - (r - 1)) - Log(2 * Pi * k) / 2 - 1 / (12 * k)"},
+    {INTERNAL("LargeBinomial", "k", "j", "logit"),
+     .formula = "n = k + j; LargePoisson(k, n * Logistic(logit)) + LargePoisson(j, n * Logistic(-logit))"
+                " + Log(2 * Pi * n) / 2 + 1 / (12 * n)"},
+    {INTERNAL("LogChoose", "n", "k"),
+     .formula = "less = Min(k, n - k); LogRising(n - less + 1, less) - LGamma(less + 1)"},
+
+    /* The log density of the log of a gamma variable with rate 1. */
+    {INTERNAL("LogExpGamma", "shape", "u"),
+     .formula = "t = u - Log(shape); If(Moderate(shape), shape * u - Exp(u) - LGamma(shape),"
+                " shape * (t - Expm1(t)) + Log(shape / (2 * Pi)) / 2 - 1 / (12 * shape))"},
+
+    /* Log(p), given q = 1 - p; Log(1 - Exp(a)); and Log(1 - Exp(-Exp(a))). */
+    {INTERNAL("LogShare", "p", "q"), .formula = "If(p < 0.5, Log(p), Log1p(-q))"},
+    {INTERNAL("Log1mExp", "a"), .formula = "LogShare(-Expm1(a), Exp(a))"},
+    {INTERNAL("LogHazardCdf", "a"), .formula = "If(a < -40, a, Log1mExp(-Exp(Min(a, 7))))"},
+
+    /* Of standard distributions that are symmetric about 0. The offset keeps a slope at z = 0. */
+    {INTERNAL("LogCauchyCdf", "z"), .formula = "LogShare(Atan2(1, -z) / Pi, Atan2(1, z) / Pi)"},
+    {INTERNAL("LogLaplaceCdf", "z"), .formula = "If(z < 0, z - Log(2), Log1p(-Exp(-z) / 2))"},
+    {INTERNAL("LogStudentCdf", "df", "z"),
+     .formula = "far = LogBetaCdf(df / 2, 0.5, Log(df) - 2 * Log(If(z < 0, -z, z) + 1e-30)) - Log(2);"
+                "If(z < 0, far, Log1p(-Exp(far)))"},
+
+    /* An n by n matrix with ones above the diagonal. */
+    {INTERNAL("Above", "n"), .formula = "row = Columns(Indices(n)) @ Fill(1, 1, n); row < Transpose(row)"},
+    {INTERNAL("IsFactor", "m"), .formula = "Sum(Above(Rows(m)) * Abs(m)) == 0 and Diag(m) > 0"},
+    {INTERNAL("IsCovariance", "m"),
+     .formula = "Sum(Abs(m - Transpose(m))) <= 1e-8 * Sum(Diag(m)) and Diag(Cholesky(m)) > 0"},
+
+    /* The log of the integral of det(R)^(eta - 1) over n by n correlation matrices (Lewandowski, Kurowicka
+     * and Joe 2009, equation 16, shortened by the duplication formula). */
+    {INTERNAL("LogLkjVolume", "n", "eta"),
+     .formula = "j = Indices(n - 1); Sum(j * LBeta(0.5, eta + (j - 1) / 2))"},
+
+    /* The Wishart log density of m m' with unit scale, less the part that does not involve df or the trace.
+     */
+    {INTERNAL("LogBartlett", "df", "m"),
+     .formula = "n = Rows(m); j = Indices(n) - 1; u = 2 * Log(Diag(m)) - Log(2);"
+                "Sum(LogExpGamma((df - j) / 2, u) + j * u / 2) - Sum(Transpose(Above(n)) * m^2) / 2"
+                " - n * (n - 1) / 4 * Log(Pi)"},
+};
+
+const size_t formula_function_count = sizeof formula_functions / sizeof *formula_functions;
