@@ -5,6 +5,7 @@ DRAW_SCALAR(rng_uniform(rng) < inputs[0])
 const Distribution distribution_bernoulli = {
     .name = "Bernoulli",
     .summary = "1 with probability `p`, else 0.",
+    .example = "0.3",
     .arguments = {PROBABILITY},
     .support = SUPPORT_WHOLE,
     .lower = "0",

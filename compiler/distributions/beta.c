@@ -5,6 +5,7 @@ DRAW_SCALAR(variate_beta(rng, inputs[0], inputs[1]))
 const Distribution distribution_beta = {
     .name = "Beta",
     .summary = "The mean is `a / (a + b)`.",
+    .example = "2, 5",
     .arguments = {ONLY(POSITIVE(a)), ONLY(POSITIVE(b))},
     .lower = "0",
     .upper = "1",

@@ -5,6 +5,7 @@ DRAW_SCALAR(variate_binomial(rng, inputs[0], variate_beta(rng, inputs[1], inputs
 const Distribution distribution_beta_binomial = {
     .name = "BetaBinomial",
     .summary = "`Binomial(n, p)` with `p` drawn from `Beta(a, b)`.",
+    .example = "10, 2, 3",
     .arguments = {ONLY(WHOLE_FROM(n, 0)), ONLY(POSITIVE(a)), ONLY(POSITIVE(b))},
     .support = SUPPORT_WHOLE,
     .lower = "0",

@@ -5,6 +5,7 @@ DRAW_SCALAR(variate_binomial(rng, inputs[0], inputs[1]))
 const Distribution distribution_binomial = {
     .name = "Binomial",
     .summary = "The successes in `n` trials.",
+    .example = "10, 0.3",
     .arguments = {ONLY(WHOLE_FROM(n, 0)), PROBABILITY},
     .support = SUPPORT_WHOLE,
     .lower = "0",

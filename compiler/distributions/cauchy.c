@@ -5,6 +5,7 @@ DRAW_SCALAR(inputs[0] + inputs[1] * variate_cauchy(rng))
 const Distribution distribution_cauchy = {
     .name = "Cauchy",
     .summary = "The quartiles are `loc - scale` and `loc + scale`.",
+    .example = "1, 2",
     .arguments = {ONLY(REAL(loc)), ONLY(POSITIVE(scale))},
     .log_density = STANDARD "-Log1p(z^2) - Log(scale) - Log(Pi)",
     .log_cdf = STANDARD "LogCauchyCdf(z)",

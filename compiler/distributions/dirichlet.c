@@ -16,6 +16,7 @@ static void draw(Rng *rng, const double *inputs, size_t size, double *x) {
 const Distribution distribution_dirichlet = {
     .name = "Dirichlet",
     .summary = "Probabilities with the mean `alpha / Sum(alpha)`.",
+    .example = "Vector(1, 2, 4)",
     .arguments = {ONLY(POSITIVE(alpha), .rank = 1)},
     .support = SUPPORT_SIMPLEX,
     .rank = 1,

@@ -7,6 +7,7 @@ DRAW_SCALAR(inputs[0] + (double)rng_below(rng, (uint64_t)fmin(fmax(inputs[1] - i
 const Distribution distribution_discrete_uniform = {
     .name = "DiscreteUniform",
     .summary = "Each whole number from `a` to `b` is equally likely.",
+    .example = "1, 6",
     .arguments = {ONLY(.name = "a", .valid = "a == Floor(a) and Abs(a) <= 2^53",
                        .requirement = "a whole number"),
                   ONLY(.name = "b", .valid = "b == Floor(b) and b >= a and b <= 2^53",

@@ -45,6 +45,7 @@ typedef struct {
 typedef struct {
     const char *name, *alias;
     const char *summary; /* one line for the reference table */
+    const char *example; /* arguments for the reference table and the tests: "1, 4" */
     DistributionArgument arguments[DISTRIBUTION_MAX_ARGUMENTS];
 
     Support support;

@@ -5,6 +5,7 @@ DRAW_SCALAR(rng_exponential(rng) / inputs[0])
 const Distribution distribution_exponential = {
     .name = "Exponential",
     .summary = "The mean is `1 / rate`.",
+    .example = "2",
     .arguments = {ONLY(POSITIVE(rate))},
     .lower = "0",
     .log_density = "Log(rate) - rate * x",

@@ -5,6 +5,7 @@ DRAW_SCALAR(variate_gamma(rng, inputs[0], inputs[1]))
 const Distribution distribution_gamma = {
     .name = "Gamma",
     .summary = "The mean is `shape / rate`.",
+    .example = "2.5, 4",
     .arguments = {ONLY(POSITIVE(shape)), ONLY(POSITIVE(rate))},
     .lower = "0",
     .log_density =

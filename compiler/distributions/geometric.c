@@ -5,6 +5,7 @@ DRAW_SCALAR(floor(rng_exponential(rng) / -log1p(-inputs[0])))
 const Distribution distribution_geometric = {
     .name = "Geometric",
     .summary = "The failures before the first success.",
+    .example = "0.3",
     .arguments = {ONLY(.name = "p", .valid = "p > 0 and p <= 1", .requirement = "above 0 and at most 1")},
     .support = SUPPORT_WHOLE,
     .lower = "0",

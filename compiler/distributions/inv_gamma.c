@@ -5,6 +5,7 @@ DRAW_SCALAR(1 / variate_gamma(rng, inputs[0], inputs[1]))
 const Distribution distribution_inv_gamma = {
     .name = "InvGamma",
     .summary = "`1 / x` is `Gamma` with this shape and the rate `scale`.",
+    .example = "3, 2",
     .arguments = {ONLY(POSITIVE(shape)), ONLY(POSITIVE(scale))},
     .lower = "0",
     .possible = "x > 0",

@@ -8,6 +8,7 @@ const Distribution distribution_inv_wishart = {
     .name = "InvWishart",
     .summary = "The inverse of `x` is `Wishart` with the inverse of `scale`; the density is over the lower "
                "triangle.",
+    .example = "6, Identity(3) + 2",
     .arguments = {ONLY(.name = "df", .valid = "df > Rows(scale) - 1",
                        .requirement = "above the number of rows less 1"),
                   ONLY(COVARIANCE(scale))},

@@ -9,6 +9,7 @@ static void draw(Rng *rng, const double *inputs, size_t size, double *x) {
 const Distribution distribution_laplace = {
     .name = "Laplace",
     .summary = "The double exponential; the variance is `2 * scale^2`.",
+    .example = "1, 2",
     .arguments = {ONLY(REAL(loc)), ONLY(POSITIVE(scale))},
     .log_density = "-Abs(x - loc) / scale - Log(scale) - Log(2)",
     .log_cdf = STANDARD "LogLaplaceCdf(z)",

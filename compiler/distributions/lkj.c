@@ -7,6 +7,7 @@ static void draw(Rng *rng, const double *inputs, size_t size, double *x) {
 const Distribution distribution_lkj = {
     .name = "LKJ",
     .summary = "Density proportional to `det(x)^(eta - 1)`, over the elements below the diagonal.",
+    .example = "4, 2",
     .arguments = {ONLY(WHOLE_FROM(n, 1)), ONLY(POSITIVE(eta))},
     .support = SUPPORT_CORRELATION,
     .rank = 2,

@@ -7,6 +7,7 @@ static void draw(Rng *rng, const double *inputs, size_t size, double *x) {
 const Distribution distribution_lkj_cholesky = {
     .name = "LKJCholesky",
     .summary = "The Cholesky factor of an `LKJ` matrix; the density is over the elements below the diagonal.",
+    .example = "4, 2",
     .arguments = {ONLY(WHOLE_FROM(n, 1)), ONLY(POSITIVE(eta))},
     .support = SUPPORT_CORRELATION_FACTOR,
     .rank = 2,

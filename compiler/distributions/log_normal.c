@@ -5,6 +5,7 @@ DRAW_SCALAR(variate_positive(exp(inputs[0] + inputs[1] * rng_normal(rng))))
 const Distribution distribution_log_normal = {
     .name = "LogNormal",
     .summary = "`Log(x)` is `Normal` with these arguments.",
+    .example = "0.5, sd=0.8",
     .arguments = {ONLY(REAL(mean)), NORMAL_SPREAD},
     .lower = "0",
     .possible = "x > 0",

@@ -9,6 +9,7 @@ static void draw(Rng *rng, const double *inputs, size_t size, double *x) {
 const Distribution distribution_multi_student_t = {
     .name = "MultiStudentT",
     .summary = "`cov` is the scale matrix: the covariance is `cov * df / (df - 2)`.",
+    .example = "6, Vector(1, 0, -2), Identity(3) + 2",
     .arguments = {ONLY(FINITE_POSITIVE(df)), ONLY(REAL(mean), .rank = 1), MATRIX_SPREAD},
     .rank = 1,
     .size = "n",

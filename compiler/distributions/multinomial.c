@@ -13,6 +13,7 @@ static void draw(Rng *rng, const double *inputs, size_t size, double *x) {
 const Distribution distribution_multinomial = {
     .name = "Multinomial",
     .summary = "The counts of `n` draws from `Categorical(p)`.",
+    .example = "5, Vector(0.2, 0.5, 0.3)",
     .arguments = {ONLY(WHOLE_FROM(n, 0)), PROBABILITIES},
     .support = SUPPORT_WHOLE,
     .rank = 1,

@@ -5,6 +5,7 @@ DRAW_SCALAR(variate_poisson(rng, inputs[0] * variate_gamma(rng, inputs[1], input
 const Distribution distribution_neg_binomial = {
     .name = "NegBinomial",
     .summary = "A count with the variance `mean + mean^2 / phi`.",
+    .example = "4, 2",
     .arguments = {COUNT_MEAN, ONLY(FINITE_POSITIVE(phi), .defines = "odds = log - Log(phi)")},
     .support = SUPPORT_WHOLE,
     .lower = "0",

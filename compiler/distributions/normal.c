@@ -6,6 +6,7 @@ const Distribution distribution_normal = {
     .name = "Normal",
     .summary = "The second argument is the **variance**, unless it is named.",
     .alias = "Gaussian",
+    .example = "1, 4",
     .arguments = {ONLY(REAL(mean)), NORMAL_SPREAD},
     .log_density =
         "If(by_sd, -((x - mean) / sd)^2 / 2, -((x - mean)^2) * (prec / 2)) - log_sd - Log(2 * Pi) / 2",

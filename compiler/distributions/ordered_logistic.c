@@ -12,6 +12,7 @@ static void draw(Rng *rng, const double *inputs, size_t size, double *x) {
 const Distribution distribution_ordered_logistic = {
     .name = "OrderedLogistic",
     .summary = "P(X <= k) is `Logistic(cuts[k] - eta)`.",
+    .example = "0.5, Vector(-1, 0, 2)",
     .arguments = {ONLY(REAL(eta)),
                   ONLY(.name = "cuts", .rank = 1, .valid = "Concat(-Inf, cuts) < Concat(cuts, Inf)",
                        .requirement = "finite and increasing")},

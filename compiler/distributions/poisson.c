@@ -5,6 +5,7 @@ DRAW_SCALAR(variate_poisson(rng, inputs[0]))
 const Distribution distribution_poisson = {
     .name = "Poisson",
     .summary = "A count whose variance is its mean.",
+    .example = "3.5",
     .arguments = {COUNT_MEAN},
     .support = SUPPORT_WHOLE,
     .lower = "0",

@@ -9,6 +9,7 @@ static void draw(Rng *rng, const double *inputs, size_t size, double *x) {
 const Distribution distribution_skew_normal = {
     .name = "SkewNormal",
     .summary = "Twice the normal density at z = `(x - loc) / scale`, times `Phi(shape * z)`.",
+    .example = "1, 2, -3",
     .arguments = {ONLY(REAL(loc)), ONLY(POSITIVE(scale)), ONLY(REAL(shape))},
     .log_density = STANDARD "-z^2 / 2 + LogPhi(shape * z) - Log(scale) + Log(2 / Pi) / 2",
     .log_cdf = STANDARD "LogSkewNormalCdf(z, shape)",

@@ -11,6 +11,7 @@ static void draw(Rng *rng, const double *inputs, size_t size, double *x) {
 const Distribution distribution_student_t = {
     .name = "StudentT",
     .summary = "Student's t with `df` degrees of freedom, shifted and scaled.",
+    .example = "4, 1, 2",
     .arguments = {ONLY(FINITE_POSITIVE(df)), ONLY(REAL(loc)), ONLY(POSITIVE(scale))},
     .log_density = STANDARD "-(df + 1) / 2 * Log1p(z^2 / df) - Log(scale)" CONSTANT,
     .log_cdf = STANDARD "LogStudentCdf(df, z)",

@@ -6,6 +6,7 @@ const Distribution distribution_von_mises = {
     .name = "VonMises",
     .summary = "An angle in radians, with density proportional to `Exp(kappa * Cos(x - loc))`. Data may lie "
                "on any turn.",
+    .example = "1, 2",
     .arguments = {ONLY(REAL(loc)),
                   ONLY(.name = "kappa", .valid = "kappa >= 0", .requirement = "zero or more")},
     .lower = "loc - Pi",

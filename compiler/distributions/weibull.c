@@ -8,6 +8,7 @@ DRAW_SCALAR(variate_positive(inputs[1] * pow(rng_exponential(rng), 1 / inputs[0]
 const Distribution distribution_weibull = {
     .name = "Weibull",
     .summary = "P(X > x) is `Exp(-(x / scale)^shape)`.",
+    .example = "1.5, 2",
     .arguments = {ONLY(POSITIVE(shape)), ONLY(POSITIVE(scale))},
     .lower = "0",
     .log_density = HAZARD "Log(shape) + Times0(shape - 1, Log(x)) - shape * Log(scale) - hazard",

@@ -7,6 +7,7 @@ static void draw(Rng *rng, const double *inputs, size_t size, double *x) {
 const Distribution distribution_wishart = {
     .name = "Wishart",
     .summary = "The mean is `df * scale`; the density is over the lower triangle.",
+    .example = "6, Identity(3) + 2",
     .arguments = {ONLY(.name = "df", .valid = "df > Rows(scale) - 1",
                        .requirement = "above the number of rows less 1"),
                   ONLY(COVARIANCE(scale))},

@@ -10,7 +10,7 @@
 
 #define COMPLEX_STEP 0x1p-200
 #define TOLERANCE (DBL_EPSILON / 8)
-enum { MAX_TERMS = 4000000 };
+enum { MAX_TERMS = 200000 };
 
 typedef enum { BY_NOTHING, BY_A, BY_B, BY_X } By;
 
@@ -22,6 +22,11 @@ typedef struct {
 typedef struct {
     double complex numerator, denominator;
 } Term;
+
+/* Rounding must not lift a probability above 1. Keeps NaN. */
+static double at_most_zero(double log_p) {
+    return log_p > 0 ? 0 : log_p;
+}
 
 static double complex stepped(double value, bool is_stepped) {
     return value + (is_stepped ? COMPLEX_STEP : 0) * I;
@@ -51,7 +56,7 @@ static inline Tail over_fraction(Tail kernel, double complex first, Term (*term_
         sum += change;
     }
     double slope = by == BY_X ? creal(sum) : kernel.slope - cimag(sum) / creal(sum) / COMPLEX_STEP;
-    return (Tail){kernel.log - log(creal(sum)), slope};
+    return (Tail){at_most_zero(kernel.log - log(creal(sum))), slope};
 }
 
 /* log(1 + a S), where S is the sum over n >= 1 of t(n) / (a + n), t(n) = t(n - 1) (x - b x / n), and t(0)
@@ -99,7 +104,7 @@ static Tail lower_gamma_tail(double a, double log_x, const Point *p, By by) {
     }
     Tail series = log_series(a, 0, p->x, by);
     double slope = by == BY_A ? log_x - special_digamma(1 + a) + series.slope : a * exp(-p->x - series.log);
-    return (Tail){a * log_x - special_log_rising(1, a) + series.log, slope};
+    return (Tail){at_most_zero(a * log_x - special_log_rising(1, a) + series.log), slope};
 }
 
 static Tail upper_gamma_tail(double a, double log_x, const Point *p, By by) {
@@ -166,7 +171,8 @@ static Tail lower_beta_tail(double a, double b, double log_x, double log_y, By b
     double slope = by == BY_A   ? log_x + special_digamma(a + b) - special_digamma(1 + a) + series.slope
                    : by == BY_B ? special_digamma_gap(b, a) + series.slope
                                 : a * exp(b * log_y - series.log);
-    return (Tail){a * log_x + special_log_rising(b, a) - special_log_rising(1, a) + series.log, slope};
+    return (Tail){at_most_zero(a * log_x + special_log_rising(b, a) - special_log_rising(1, a) + series.log),
+                  slope};
 }
 
 static Tail beta_tail(double a, double b, double logit_x, By by) {

@@ -27,7 +27,7 @@ double special_log_bessel(double kappa);
 double special_log_bessel_by_kappa(double kappa);
 
 /* The tails of the gamma distribution with rate 1. They take about 10 shape^(1/3) steps at the mean, where
- * they give NaN for shapes over 1e16. */
+ * they give NaN for shapes over 1e12. */
 double special_log_gamma_cdf(double shape, double log_x);
 double special_log_gamma_cdf_by_shape(double shape, double log_x);
 double special_log_gamma_cdf_by_log_x(double shape, double log_x);
