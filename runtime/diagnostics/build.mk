@@ -1,0 +1,1 @@
+RUNTIME_LIBS += $(shell pkg-config --libs kissfft-float)
