@@ -1,0 +1,109 @@
+"""Data for the models in models/. Each function takes a generator and gives arrays by name."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+Data = dict[str, NDArray[Any]]
+Simulator = Callable[[Generator], Data]
+
+
+def coin(rng: Generator, logit: NDArray[Any]) -> NDArray[Any]:
+    return (rng.logistic(size=logit.shape) < logit).astype(int)
+
+
+def funnel(rng: Generator) -> Data:
+    return {}
+
+
+def eight_schools(rng: Generator) -> Data:
+    sigma = rng.uniform(9, 18, 8)
+    return {"y": rng.normal(rng.normal(6, 4, 8), sigma), "sigma": sigma}
+
+
+def wells(rng: Generator) -> Data:
+    dist, arsenic, educ = rng.gamma(2, 25, 3000), 0.5 + rng.exponential(1, 3000), rng.integers(0, 18, 3000)
+    switched = coin(rng, -0.2 - 0.009 * dist + 0.5 * arsenic + 0.04 * educ)
+    return {"switched": switched, "dist": dist, "arsenic": arsenic, "educ": educ}
+
+
+def radon(rng: Generator) -> Data:
+    county, floor = rng.integers(0, 85, 2000), rng.integers(0, 2, 2000)
+    mean = rng.normal(1.4, 0.4, 85)[county] + rng.normal(-0.7, 0.3, 85)[county] * floor
+    return {"log_radon": rng.normal(mean, 0.7), "floor_measure": floor, "county_idx": county + 1}
+
+
+def hmm(rng: Generator, steps: int = 100) -> Data:
+    state = np.cumsum(rng.random(steps) < 0.2) % 2
+    return {"y": rng.normal(3 + 7 * state)}
+
+
+def mixture(rng: Generator) -> Data:
+    return {"y": rng.normal(np.where(rng.random(1000) < 0.6, -2.7, 2.8))}
+
+
+def volatility(rng: Generator) -> Data:
+    level = np.zeros(500)
+    for t in range(1, len(level)):
+        level[t] = rng.normal(0.9 * level[t - 1], 0.35)
+    return {"y": rng.normal(0, np.exp((level - 1) / 2))}
+
+
+def counts(rng: Generator) -> Data:
+    x = rng.normal(size=(2000, 8))
+    return {"y": rng.poisson(np.exp(1 + x @ rng.normal(0, 0.2, 8)) * rng.gamma(4, 1 / 4, 2000)), "X": x}
+
+
+def occupancy(rng: Generator) -> Data:
+    forest, wind = rng.normal(size=400), rng.normal(size=(400, 4))
+    y = coin(rng, 0.3 + forest)[:, None] * coin(rng, -0.2 - 0.7 * wind)
+    return {"y": y, "forest": forest, "wind": wind}
+
+
+def robust(rng: Generator) -> Data:
+    x, w = rng.normal(size=(1500, 5)), rng.normal(size=1500)
+    return {"y": 1 + x @ rng.normal(size=5) + np.exp(0.4 * w) * rng.standard_t(4, 1500), "X": x, "w": w}
+
+
+def league(rng: Generator) -> Data:
+    home, away = np.tile(np.nonzero(1 - np.eye(20)), 3)
+    attack, defence = rng.normal(0, 0.25, (2, 20))
+    return {
+        "home": home + 1,
+        "away": away + 1,
+        "home_goals": rng.poisson(np.exp(0.4 + attack[home] - defence[away])),
+        "away_goals": rng.poisson(np.exp(0.1 + attack[away] - defence[home])),
+    }
+
+
+def choice(rng: Generator) -> Data:
+    x = np.column_stack([np.ones(800), rng.normal(size=(800, 4))])
+    utility = x @ rng.normal(0, 0.6, (5, 4)) + rng.gumbel(size=(800, 4))
+    return {"y": utility.argmax(axis=1) + 1, "X": x}
+
+
+def dosing(rng: Generator) -> Data:
+    subject, time = np.repeat(np.arange(24), 8), np.tile([0.25, 0.5, 1, 2, 4, 8, 12, 24], 24)
+    rate, volume = rng.lognormal(-2, 0.3, 24), rng.lognormal(0, 0.25, 24)
+    expected = 10 / volume[subject] * np.exp(-rate[subject] * time) * -np.expm1(-1.5 * time)
+    return {"conc": rng.lognormal(np.log(expected), 0.15), "time": time, "subject": subject + 1}
+
+
+def logistic(rng: Generator, rows: int, columns: int) -> Data:
+    x = rng.normal(size=(rows, columns)).round(3)
+    return {"y": coin(rng, x @ rng.normal(0, 0.3, columns)), "X": x}
+
+
+def groups(rng: Generator, count: int) -> Data:
+    group = rng.permutation(np.repeat(np.arange(count), 5))
+    x = rng.normal(size=group.size).round(3)
+    return {"y": coin(rng, rng.normal(-0.3, 0.8, count)[group] + 0.5 * x), "x": x, "group": group + 1}
+
+
+SUITES: dict[str, list[Simulator]] = {
+    "generated": [counts, eight_schools, funnel, hmm, mixture, radon, volatility, wells],
+    "untuned": [choice, dosing, league, occupancy, robust],
+}
