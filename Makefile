@@ -1,6 +1,7 @@
 # Builds the commands into build/bin. Each folder's build.mk adds its own libraries and rules.
 #   make setup run    install the packages, build, and sample the funnel
 #   make setup test   install the packages, build, and run the tests
+#   make libraries, make python, make install, make uninstall, make deb, make wheel
 #   make lint, make format, make sanitize, make clean
 MAKEFLAGS += --no-print-directory --no-builtin-rules
 ifeq ($(MAKELEVEL),0)
@@ -20,6 +21,7 @@ else
 
 BUILD ?= build
 PYTHON ?= /usr/bin/python3
+VENV ?= $(BUILD)/venv
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 ALL_CPPFLAGS = -D_GNU_SOURCE -I. -I$(BUILD) -Iruntime/include $(CPPFLAGS)
@@ -42,7 +44,8 @@ COMPILER_LIBS :=
 all:
 
 include $(sort $(shell find runtime grammar compiler -name build.mk))
-include $(sort $(shell find tools tests -name build.mk))
+include $(sort $(shell find tools -name build.mk))
+include $(sort $(shell find tests -name build.mk))
 include .ci/lint.mk
 
 run: commands
@@ -59,5 +62,5 @@ $(BUILD)/%.o: %.c
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+-include $(shell find $(addprefix $(BUILD)/,runtime grammar compiler tools tests) -name '*.d' 2>/dev/null)
 endif

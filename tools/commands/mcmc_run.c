@@ -1,4 +1,5 @@
 /* mcmc-run: from a model and its data to a summary and a verdict. */
+#include "funnel/evaluate.h"
 #include "funnel/export.h"
 #include "tools/common/model_arguments.h"
 #include "tools/common/output_json.h"
@@ -92,10 +93,7 @@ static int resume_job(const Arguments *arguments, Job *job) {
 
 static int sample(Job *job) {
     funnel_error error;
-    funnel_scale scale;
-    unsigned needs;
-    if (funnel_sample_needs(&job->options, &scale, &needs, &error)) return command_report(&error);
-    const funnel_density *density = funnel_model_density(job->loaded.model, scale, needs, &error);
+    const funnel_density *density = funnel_model_density_for(job->loaded.model, &job->options, &error);
     if (!density) return command_report(&error);
     job->options.progress = progress_show;
     progress_start();

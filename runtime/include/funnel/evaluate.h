@@ -1,9 +1,18 @@
-/* What else an evaluator can tell of a model. A "point" has funnel_evaluator_point_size numbers, on the
- * evaluator's scale; a gradient has funnel_evaluator_gradient_size. The first call of each kind may compile
- * code, and later ones allocate nothing. */
+/* Sampling a model, and what else an evaluator can tell of it. A "point" has funnel_evaluator_point_size
+ * numbers, on the evaluator's scale; a gradient has funnel_evaluator_gradient_size. The first call of each
+ * kind may compile code, and later ones allocate nothing. */
 #pragma once
 
-#include "funnel/model.h"
+#include "funnel/sample.h"
+
+/* The density that a run with these options wants, which the model owns. */
+FUNNEL_API const funnel_density *funnel_model_density_for(const funnel_model *model,
+                                                          const funnel_sample_options *options,
+                                                          funnel_error *error);
+
+/* funnel_sample on that density. */
+FUNNEL_API funnel_fit *funnel_model_sample(const funnel_model *model, const funnel_sample_options *options,
+                                           funnel_error *error);
 
 FUNNEL_API size_t funnel_evaluator_point_size(const funnel_evaluator *evaluator);
 FUNNEL_API size_t funnel_evaluator_gradient_size(const funnel_evaluator *evaluator);

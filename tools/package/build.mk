@@ -1,0 +1,67 @@
+# libfunnel, installing, and the Debian package.
+VERSION := $(shell sed -n 's/.*FUNNEL_VERSION "\(.*\)"/\1/p' runtime/include/funnel/error.h)
+# Until 1.0, a minor version may change the layout of the public structs.
+SONAME := libfunnel.so.$(basename $(VERSION))
+SHARED_LIBRARY := $(BUILD)/lib/$(SONAME)
+STATIC_LIBRARY := $(BUILD)/lib/libfunnel.a
+
+PREFIX ?= /usr/local
+LIBDIR ?= $(PREFIX)/lib
+
+.PHONY: libraries manual install uninstall deb
+libraries: $(SHARED_LIBRARY) $(STATIC_LIBRARY)
+
+$(SHARED_LIBRARY): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS) tools/package/exports.map
+	@mkdir -p $(@D)
+	@echo link $@
+	@$(CC) $(ALL_LDFLAGS) -shared -Wl,-soname,$(SONAME),--version-script,tools/package/exports.map,-Bsymbolic \
+		$(filter %.o,$^) $(COMPILER_LIBS) $(RUNTIME_LIBS) -o $@
+	@ln -sf $(SONAME) $(@D)/libfunnel.so
+
+# One object that holds LLVM and the other archives, in which only funnel_* stays global.
+FOLDED_LIBS = $(filter -L% -lLLVM% %.a,$(COMPILER_LIBS) $(RUNTIME_LIBS))
+$(STATIC_LIBRARY): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS) | $(SHARED_LIBRARY)
+	@echo link $@
+	@$(CC) -fuse-ld=lld -B$(LLVM_BIN) -r -nostdlib -Wl,--gc-sections,--force-group-allocation \
+		$$(nm -D --defined-only -j $(SHARED_LIBRARY) | sed 's/^/-u /') $^ $(FOLDED_LIBS) -o $(@D)/funnel.o
+	@objcopy --wildcard --keep-global-symbol='funnel_*' --strip-debug $(@D)/funnel.o
+	@$(AR) rcs $@ $(@D)/funnel.o
+	@rm $(@D)/funnel.o
+
+manual: $(EXECUTABLE)
+	@mkdir -p $(BUILD)/man
+	@for command in funnel $$($< --list); do \
+		help2man --no-info --name="$$($(<D)/$$command --help | sed -n 2p)" --source="Funnel $(VERSION)" \
+			--output=$(BUILD)/man/$$command.1 $(<D)/$$command || exit 1; \
+	done
+
+ROOT = $(DESTDIR)$(PREFIX)
+install: commands libraries manual
+	install -D -s $(EXECUTABLE) "$(ROOT)/bin/funnel"
+	for command in $$($(EXECUTABLE) --list); do ln -sf funnel "$(ROOT)/bin/$$command"; done
+	install -D -s -m 644 -t "$(DESTDIR)$(LIBDIR)" $(SHARED_LIBRARY)
+	install -m 644 -t "$(DESTDIR)$(LIBDIR)" $(STATIC_LIBRARY)
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libfunnel.so"
+	install -D -m 644 -t "$(ROOT)/include" runtime/include/funnel.h
+	install -D -m 644 -t "$(ROOT)/include/funnel" runtime/include/funnel/*.h
+	install -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/man/*.1
+	install -D -m 644 -t "$(ROOT)/share/doc/funnel" README.md CHANGELOG.md LICENSE
+	install -D -m 644 -t "$(ROOT)/share/doc/funnel/docs" docs/*.md
+	install -D -m 644 -t "$(ROOT)/share/doc/funnel/models" models/*.dsl models/*.csv
+	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
+		-e 's|@PRIVATE@|$(filter-out $(FOLDED_LIBS),$(COMPILER_LIBS) $(RUNTIME_LIBS))|' \
+		tools/package/funnel.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/funnel.pc"
+	if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then ldconfig; fi
+
+uninstall:
+	if [ -x "$(ROOT)/bin/funnel" ]; then for command in $$("$(ROOT)/bin/funnel" --list) funnel; do \
+		rm -f "$(ROOT)/bin/$$command" "$(ROOT)/share/man/man1/$$command.1"; \
+	done; fi
+	rm -f $(foreach file,$(SONAME) libfunnel.so libfunnel.a pkgconfig/funnel.pc,"$(DESTDIR)$(LIBDIR)/$(file)")
+	rm -rf "$(ROOT)/include/funnel.h" "$(ROOT)/include/funnel" "$(ROOT)/share/doc/funnel"
+
+deb: commands libraries manual
+	rm -rf $(BUILD)/deb
+	$(MAKE) install DESTDIR=$(abspath $(BUILD))/deb/debian/funnel PREFIX=/usr LIBDIR=/usr/lib/$$($(CC) -print-multiarch)
+	tools/package/make-deb $(BUILD)/deb $(VERSION)
