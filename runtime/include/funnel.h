@@ -1,5 +1,13 @@
-/* Funnel's public C interface. */
+/* Funnel's public C interface. docs/embedding.md is its guide. */
 #pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
 
 #include "funnel/data.h"
 #include "funnel/error.h"
@@ -9,3 +17,7 @@
 #include "funnel/run.h"
 #include "funnel/sample.h"
 #include "funnel/summary.h"
+
+#ifdef __cplusplus
+}
+#endif

@@ -7,6 +7,9 @@
 
 #include "funnel.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 /* Raises the exception for the error's status, and returns null. */
 PyObject *core_raise(const funnel_error *error);
 

@@ -38,8 +38,8 @@ def _fresh_seed(seed: int | None) -> int:
 class Model:
     """A model bound to its data. Many threads may use one at once.
 
-    A *point* is a vector of `point_size` unconstrained coordinates, and the log density there is normalised and
-    includes the Jacobian. Methods that take a point also take an array of them, with the coordinates last.
+    A *point* is a vector of `point_size` unconstrained coordinates, where the log density has all
+    its constants and the Jacobian. A method that takes a point also takes an array with coordinates last.
     """
 
     def __init__(

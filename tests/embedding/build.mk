@@ -1,0 +1,19 @@
+# The library as its hosts see it. `make test-packages` also needs PyPI, and builds everything afresh.
+.PHONY: test-python test-install test-packages
+PYTEST = FUNNEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
+
+# Python is not built with the sanitizer, so its runtime has to be loaded first.
+SANITIZED_PYTHON = ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so)
+
+test-python: python commands
+	$(if $(SANITIZE),$(SANITIZED_PYTHON)) PYTHONPATH=$(abspath $(BUILD))/python $(PYTEST) tests/embedding/test_python.py
+
+test-install: commands libraries manual
+	$(PYTEST) tests/embedding/test_install.py
+
+test-packages: deb wheel
+	$(PYTEST) tests/embedding/test_packages.py
+
+ifneq ($(shell grep -rls '^funnel_model \*funnel_model_new' compiler),)
+test: test-python $(if $(SANITIZE),,test-install)
+endif

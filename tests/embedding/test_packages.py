@@ -1,0 +1,64 @@
+"""The Debian package and the wheel, outside the checkout, and the wheel among other users of LLVM."""
+
+import sys
+
+import pytest
+from hosts import BUILD, FUNNEL, ROOT, expect_command_samples_funnel, output
+
+SAMPLE = f"import funnel; fit = funnel.Model({FUNNEL!r}).sample(seed=1); assert abs(fit['v'].std() - 3) < 0.3"
+NEIGHBOURS = {
+    "numba": "import numba; assert numba.njit(lambda x: x * x + 1)(3.0) == 10",
+    "jax": "import jax; assert jax.jit(jax.grad(lambda x: x * x))(3.0) == 6",
+}
+
+
+def environment(folder, *requirements):
+    output(sys.executable, "-m", "venv", folder)
+    output(folder / "bin/pip", "install", "-q", "--no-compile", *requirements)
+    return folder / "bin"
+
+
+@pytest.fixture(scope="module")
+def programs(tmp_path_factory):
+    return environment(tmp_path_factory.mktemp("venv"), max(BUILD.glob("funnel-*.whl")), "arviz", *NEIGHBOURS)
+
+
+def python(programs, *lines):
+    return output(
+        programs / "python", "-c", "\n".join([*lines, "print('done')"]), cwd=programs, JAX_PLATFORMS="cpu"
+    )
+
+
+def test_the_debian_package_samples(tmp_path):
+    package = max(BUILD.glob("funnel_*.deb"))
+    assert "libc6" in output("dpkg-deb", "--field", package, "Depends")
+    output("dpkg-deb", "--extract", package, tmp_path)
+    expect_command_samples_funnel(tmp_path / "usr/bin/mcmc-run", tmp_path)
+
+
+def test_the_wheel_carries_the_commands(programs, tmp_path):
+    expect_command_samples_funnel(programs / "mcmc-run", tmp_path)
+
+
+@pytest.mark.parametrize("neighbour", NEIGHBOURS)
+def test_another_llvm_may_load_before_or_after(programs, neighbour):
+    other = NEIGHBOURS[neighbour]
+    assert python(programs, other, SAMPLE, other) == python(programs, SAMPLE, other, SAMPLE) == "done\n"
+
+
+def test_arviz_gets_labels_statistics_and_the_same_diagnostics(programs):
+    model, data = ROOT / "models/factors.dsl", ROOT / "models/factors.csv"
+    assert (
+        python(
+            programs,
+            f"import arviz, funnel; fit = funnel.Model.from_file('{model}', '{data}').sample(seed=1); draws = fit.to_arviz()",
+            "assert (draws.posterior['variety_mean'].sel(variety_mean_dim_0='Maris') == fit['variety_mean[2]']).all()",
+            "assert draws.sample_stats['diverging'].dtype == bool",
+            "assert abs(float(arviz.ess(draws)['sigma']) / fit.summary['sigma'].ess_bulk - 1) < 0.02",
+        )
+        == "done\n"
+    )
+
+
+def test_pip_installs_from_a_git_url(tmp_path):
+    assert python(environment(tmp_path, f"git+file://{ROOT}"), SAMPLE) == "done\n"
