@@ -31,3 +31,9 @@ void archive_count(Archive *archive, size_t *count, size_t most) {
     *count = 0;
     archive->failed = true;
 }
+
+void archive_flag(Archive *archive, bool *flag) {
+    size_t count = *flag;
+    archive_count(archive, &count, 1);
+    *flag = count;
+}

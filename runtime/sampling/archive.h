@@ -18,6 +18,8 @@ void archive_bytes(Archive *archive, void *bytes, size_t size);
 /* Saves a count, or restores it and fails, leaving 0, if it is above `most`. */
 void archive_count(Archive *archive, size_t *count, size_t most);
 
+void archive_flag(Archive *archive, bool *flag);
+
 static inline bool archive_is_restoring(const Archive *archive) {
     return archive->source;
 }

@@ -6,9 +6,12 @@
 #include "runtime/sampling/archive.h"
 #include "runtime/support/arena.h"
 
+/* What one thread writes keeps to cache lines of its own. */
+enum { CACHE_LINE = ARENA_LARGE_ALIGNMENT, CACHE_LINE_DOUBLES = CACHE_LINE / sizeof(double) };
+
 /* Between steps `logp` is the density at `position`, and so is `grad` if `grad_is_current`. */
 typedef struct {
-    const Density *density;
+    _Alignas(CACHE_LINE) const Density *density;
     void *workspace;
     size_t index;
     Rng rng;
@@ -28,5 +31,8 @@ funnel_status chain_start(Chain *chain, uint64_t seed, const double *init, funne
 
 /* Brings `logp` up to date, and `grad` too if the density has a gradient. */
 void chain_evaluate(Chain *chain);
+
+/* Whether `logp` is finite, and `grad` too if it is current. */
+bool chain_is_finite(const Chain *chain);
 
 void chain_transfer(Chain *chain, Archive *archive);

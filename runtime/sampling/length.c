@@ -1,0 +1,75 @@
+/* Judging the draws so far, and deciding how long a run goes on. */
+#include "runtime/sampling/run_state.h"
+
+#include <math.h>
+
+/* An automatic run ends at this many times its first goal, or sooner if its rows would pass the limit. */
+enum { LONGEST_RUN = 32, MOST_ROW_NUMBERS = 1 << 28 };
+
+/* Each extension multiplies the length by a factor in this range, and ends at a round number. */
+static const double LEAST_GROWTH = 1.3, MOST_GROWTH = 4, GOAL_UNIT = 100;
+
+/* A run gives up when it seems to need this many times its cap. */
+static const double HOPELESS = 4;
+
+/* Columns first .. first + count - 1 of every chain's rows or points. */
+static funnel_draws view(Run *run, size_t table, bool of_points, size_t first, size_t count,
+                         const char *const *names) {
+    const double **chains = run->chain_table + table * run->options.chains;
+    const Trace *trace = NULL;
+    funnel_draws draws = {
+        .chains = chains, .chain_count = run->options.chains, .column_count = count, .names = names};
+    for (size_t i = 0; i < run->options.chains; i++) {
+        trace = of_points ? &run->recorders[i].points : &run->recorders[i].rows;
+        chains[i] = trace->rows ? trace->rows + first : NULL;
+        draws.draw_count = trace->count;
+        draws.draw_stride = trace->width;
+    }
+    draws.column_stride = 1;
+    return draws;
+}
+
+funnel_status run_diagnose(Run *run, funnel_error *error) {
+    const Density *density = run->density;
+    const Columns *columns = &run->columns;
+    size_t values = columns->value_count, dim = density->dim;
+    DiagnosisInput input = {
+        .values = view(run, 0, false, 0, values, columns->labels),
+        .value_is_fixed = columns->is_fixed,
+        .continuous_count = columns->continuous_count,
+        .statistics = view(run, 1, false, values, columns->count - values, columns->names + values),
+        .written_program = run->options.sampler,
+        .wanted_ess = run->options.ess,
+        .threads = run->options.threads,
+    };
+    if (run->options.sampler) {
+        input.positions = view(run, 2, true, 0, dim + density->discrete_count, density->coordinate_names);
+        input.density = density;
+        if (density->variant)
+            input.density = density->variant(density, FUNNEL_NON_CENTRED, FUNNEL_NEEDS_GRADIENT, error);
+        if (!input.density) return error ? error->status : FUNNEL_NO_MEMORY;
+    } else {
+        input.positions = view(run, 2, true, 0, dim, density->coordinate_names);
+        input.scores = view(run, 3, true, dim, dim, density->coordinate_names);
+    }
+    diagnosis_clear(&run->diagnosis);
+    return diagnose(&input, &run->diagnosis, error);
+}
+
+static double round_up(double draws) { return GOAL_UNIT * ceil(draws / GOAL_UNIT); }
+
+size_t run_first_goal(const Run *run) {
+    if (run->options.draws) return run->options.draws;
+    return (size_t)fmax(FUNNEL_DEFAULT_DRAWS, round_up(run->options.ess / (double)run->options.chains));
+}
+
+size_t run_next_goal(const Run *run) {
+    const Trace *rows = &run->recorders[0].rows;
+    double saved = (double)run->schedule.saved, factor = run->diagnosis.length_factor;
+    double cap = LONGEST_RUN * (double)run_first_goal(run);
+    if (!run->sink) cap = fmin(cap, floor(MOST_ROW_NUMBERS / (double)(run->options.chains * rows->width)));
+    bool hopeless = saved * factor > HOPELESS * cap && saved >= MOST_GROWTH * (double)run_first_goal(run);
+    if (run->options.draws || !run->diagnosis.more_draws_help || hopeless) return run->schedule.saved;
+    double goal = round_up(saved * fmin(fmax(factor, LEAST_GROWTH), MOST_GROWTH));
+    return (size_t)fmax(saved, fmin(goal, cap));
+}

@@ -1,0 +1,75 @@
+/* A run in progress, shared by the files of the runner. Chains advance in rounds. Where a round ends depends
+ * on the clock, so nothing that affects the draws may depend on it. */
+#pragma once
+
+#include "runtime/diagnostics/diagnose.h"
+#include "runtime/sampling/columns.h"
+#include "runtime/sampling/run.h"
+#include "runtime/sampling/trace.h"
+
+/* What the runner keeps for one chain. */
+typedef struct {
+    _Alignas(CACHE_LINE) Rng reported_rng;
+    double *values, *row;
+    Trace rows;
+    Trace points;  /* for the score identities: a position, then its gradient if the kernel keeps one */
+    Trace pending; /* rows that the sink has yet to get */
+    funnel_error *start_error;
+} Recorder;
+
+/* Saved with each checkpoint. */
+typedef struct {
+    size_t attempt;
+    size_t warmup_left;              /* until the kernel next adapts; 0 while sampling */
+    size_t warmup_done, warmup_total; /* in this attempt, and in all */
+    size_t saved, goal;              /* draws per chain */
+    double warmup_seconds, sample_seconds;
+} Schedule;
+
+/* The fit comes first: a finished run is handed out as its fit. */
+typedef struct {
+    funnel_fit fit;
+    Diagnosis diagnosis;
+    Arena fit_arena, work_arena;
+    Columns columns;
+    double **fit_rows;
+
+    const Density *density;
+    funnel_sample_options options;
+    const DrawSink *sink;
+    const Kernel *kernel;
+    KernelPlan plan;
+    Chain *chains;
+    Recorder *recorders;
+    const double **chain_table; /* room for DIAGNOSED_TABLES pointers per chain */
+
+    Schedule schedule;
+    size_t round;     /* iterations or draws in the present round */
+    size_t committed; /* draws per chain that the sink has */
+} Run;
+
+enum { DIAGNOSED_TABLES = 4 };
+
+/* setup.c. Returns null on failure. */
+Run *run_new(const Density *density, const funnel_sample_options *options, const DrawSink *sink,
+             funnel_error *error);
+
+/* Fills the fit, which takes over the rows. */
+void run_fill_fit(Run *run, bool complete);
+
+/* Releases all but the fit. */
+void run_release_work(Run *run);
+
+/* checkpoint.c. `fit` is null until the last commit. */
+funnel_status run_commit(Run *run, const funnel_fit *fit, funnel_error *error);
+funnel_status run_restore(Run *run, funnel_error *error);
+
+/* The most draws per chain that may wait for the sink. */
+size_t run_block_size(const Run *run);
+
+/* length.c */
+funnel_status run_diagnose(Run *run, funnel_error *error);
+size_t run_first_goal(const Run *run);
+
+/* After a diagnosis: the draws per chain to go on to, which are those saved if the run should end. */
+size_t run_next_goal(const Run *run);
