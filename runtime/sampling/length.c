@@ -50,6 +50,7 @@ funnel_status run_diagnose(Run *run, funnel_error *error) {
         if (!input.density) return error ? error->status : FUNNEL_NO_MEMORY;
     } else {
         input.positions = view(run, 2, true, 0, dim, density->coordinate_names);
+        input.density = density;
         input.scores = view(run, 3, true, dim, dim, density->coordinate_names);
     }
     diagnosis_clear(&run->diagnosis);

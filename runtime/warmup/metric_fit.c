@@ -1,0 +1,216 @@
+/* The fit has three stages, each on draws whitened by those before it: outer scales, directions, and inner
+ * scales. In one coordinate or direction the best scale is (Var z / Var g)^(1/4). */
+#include "runtime/warmup/metric_fit.h"
+
+#include "runtime/linalg/linalg.h"
+#include "runtime/linalg/spectral.h"
+#include "runtime/warmup/knob.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double LEAST_SCALE = 1e-100, MOST_SCALE = 1e100;
+
+/* Added to both scatter matrices, relative to their traces, so that directions not yet seen keep scale 1. */
+static const double RIDGE = 1e-13;
+
+enum { SUBSPACE_ROUNDS = 3 };
+
+/* Centred draws and gradients, one a row. Rows from `training` on are held out. */
+typedef struct {
+    size_t rows, training, dim;
+    double *z, *g;
+} Draws;
+
+void metric_fit_init(MetricFit *fit, const Window *window, size_t most_rank, Arena *arena) {
+    size_t rows = window_most_size(window);
+    *fit = (MetricFit){
+        .residuals = ARENA_NEW(arena, double, most_rank ? rows * window->dim : 0),
+        .basis = ARENA_NEW(arena, double, most_rank * window->dim),
+        .positions = ARENA_NEW(arena, double, rows * most_rank),
+        .grads = ARENA_NEW(arena, double, rows * most_rank),
+        .values = ARENA_NEW(arena, double, most_rank),
+        .eigen = ARENA_NEW(arena, double, linalg_eigen_scratch_size(most_rank) + most_rank),
+    };
+    for (size_t i = 0; i < 3; i++) fit->squares[i] = ARENA_NEW(arena, double, most_rank * most_rank);
+}
+
+static void sum_squares(const double *matrix, size_t first, size_t end, size_t columns, double *sums) {
+    memset(sums, 0, columns * sizeof *sums);
+    for (size_t i = first; i < end; i++)
+        for (size_t j = 0; j < columns; j++) sums[j] += matrix[i * columns + j] * matrix[i * columns + j];
+}
+
+/* Fits a scale to each coordinate and whitens by it. Returns the largest whitened standard deviation. */
+static double fit_scales(const Draws *draws, const Window *window, double *scales) {
+    double *z_squares = window->vectors[0], *g_squares = window->vectors[1], *inverse = window->vectors[2];
+    double freedom = (double)(draws->rows - window->chains), widest = 0;
+    sum_squares(draws->z, 0, draws->rows, draws->dim, z_squares);
+    sum_squares(draws->g, 0, draws->rows, draws->dim, g_squares);
+    for (size_t j = 0; j < draws->dim; j++) {
+        double z = sqrt(z_squares[j] / freedom), g = sqrt(g_squares[j] / freedom);
+        double scale = g > 0 ? sqrt(z / g) : z;
+        if (scale >= LEAST_SCALE && scale <= MOST_SCALE) scales[j] = scale;
+        inverse[j] = 1 / scales[j];
+    }
+    for (size_t i = 0; i < draws->rows; i++) {
+        for (size_t j = 0; j < draws->dim; j++) {
+            draws->z[i * draws->dim + j] *= inverse[j];
+            draws->g[i * draws->dim + j] *= scales[j];
+        }
+    }
+    /* Var z / -Cov(z, g) is Var z, since the covariance is -1, but their sampling errors cancel. */
+    double *products = memset(g_squares, 0, draws->dim * sizeof *products);
+    for (size_t i = 0; i < draws->rows; i++)
+        for (size_t j = 0; j < draws->dim; j++) products[j] -= draws->z[i * draws->dim + j] * draws->g[i * draws->dim + j];
+    for (size_t j = 0; j < draws->dim; j++) {
+        double variance = z_squares[j] * inverse[j] * inverse[j];
+        widest = fmax(widest, variance / fmax(products[j], freedom / 2 < variance / 2 ? freedom / 2 : variance / 2));
+    }
+    return sqrt(widest);
+}
+
+/* projected = matrix basis', for the first `rows` rows. */
+static void project(const double *matrix, size_t rows, size_t dim, const double *basis, size_t rank,
+                    double *projected) {
+    memset(projected, 0, rows * rank * sizeof *projected);
+    linalg_add_product_transposed(rows, dim, rank, matrix, basis, projected);
+}
+
+/* The leading principal subspace of z + g, which is zero in the directions that are already right. */
+static size_t find_subspace(const MetricFit *fit, const Draws *draws, size_t rank) {
+    size_t dim = draws->dim, rows = draws->training;
+    memset(fit->basis, 0, rank * dim * sizeof(double));
+    if (rank == dim) {
+        for (size_t j = 0; j < dim; j++) fit->basis[j * dim + j] = 1;
+        return rank;
+    }
+    for (size_t i = 0; i < rows; i++) {
+        double *residual = fit->residuals + i * dim, *start = fit->basis + i % rank * dim;
+        for (size_t j = 0; j < dim; j++) start[j] += residual[j] = draws->z[i * dim + j] + draws->g[i * dim + j];
+    }
+    for (int round = 0;; round++) {
+        rank = linalg_orthonormalize(rank, dim, fit->basis, 1e-12, fit->eigen);
+        if (round == SUBSPACE_ROUNDS) return rank;
+        project(fit->residuals, rows, dim, fit->basis, rank, fit->positions);
+        memset(fit->basis, 0, rank * dim * sizeof(double));
+        linalg_add_transposed_product(rank, rows, dim, fit->positions, fit->residuals, fit->basis);
+    }
+}
+
+/* Returns the trace. */
+static double scatter(const double *matrix, size_t rows, size_t rank, double *square) {
+    memset(square, 0, rank * rank * sizeof *square);
+    linalg_add_transposed_product(rank, rows, rank, matrix, matrix, square);
+    double trace = 0;
+    for (size_t k = 0; k < rank; k++) trace += square[k * rank + k];
+    return trace;
+}
+
+/* Solves S G S = C for the scatter matrices G of the gradients and C of the positions, and returns the
+ * eigenvectors of S, or null. With G = R R' and R' C R = V D V', S = B B' where B = R'^-1 V D^(1/4). */
+static const double *solve_subspace(const MetricFit *fit, size_t rows, size_t rank) {
+    double *a = fit->squares[0], *b = fit->squares[1], *c = fit->squares[2], *root = fit->residuals;
+    double ridge = RIDGE * (scatter(fit->positions, rows, rank, c) + scatter(fit->grads, rows, rank, a));
+    for (size_t k = 0; k < rank; k++) {
+        a[k * rank + k] += ridge;
+        c[k * rank + k] += ridge;
+    }
+    linalg_cholesky(rank, a, root, fit->eigen);
+    linalg_multiply(rank, rank, rank, c, root, b);
+    memset(a, 0, rank * rank * sizeof *a);
+    linalg_add_transposed_product(rank, rank, rank, root, b, a);
+    if (!linalg_eigen(rank, a, fit->values, fit->eigen)) return NULL;
+    for (size_t k = 0; k < rank; k++) {
+        double *column = a + k * rank, weight = sqrt(sqrt(fmax(fit->values[k], 0)));
+        for (size_t i = rank; i-- > 0;) {
+            column[i] /= root[i * rank + i];
+            for (size_t j = 0; j < i; j++) column[j] -= root[i * rank + j] * column[i];
+            column[i] *= weight;
+        }
+    }
+    scatter(a, rank, rank, b);
+    return linalg_eigen(rank, b, fit->values, fit->eigen) ? b : NULL;
+}
+
+/* Keeps the directions whose fitted scale lowers the held-out loss by more than `least_gain`. */
+static void choose_directions(const MetricFit *fit, const Draws *draws, const Window *window, size_t rank,
+                              double least_gain, Metric *metric) {
+    double *z_train = window->vectors[0], *g_train = window->vectors[1];
+    double *z_held = window->vectors[2], *g_held = window->vectors[3];
+    sum_squares(fit->positions, 0, draws->training, rank, z_train);
+    sum_squares(fit->grads, 0, draws->training, rank, g_train);
+    sum_squares(fit->positions, draws->training, draws->rows, rank, z_held);
+    sum_squares(fit->grads, draws->training, draws->rows, rank, g_held);
+    for (size_t k = 0; k < rank; k++) {
+        double variance = sqrt(z_train[k] / g_train[k]);
+        double gain = z_held[k] * (1 - 1 / variance) + g_held[k] * (1 - variance);
+        if (!(gain > least_gain * (double)(draws->rows - draws->training))) continue;
+        double *direction = fit->basis + metric->rank * draws->dim;
+        memmove(direction, fit->basis + k * draws->dim, draws->dim * sizeof *direction);
+        memcpy(metric->directions + metric->rank * metric->width, direction, draws->dim * sizeof *direction);
+        metric->stretch[metric->rank++] = sqrt(sqrt((z_train[k] + z_held[k]) / (g_train[k] + g_held[k]))) - 1;
+    }
+}
+
+static void project_draws(const MetricFit *fit, const Draws *draws, size_t rank) {
+    project(draws->z, draws->rows, draws->dim, fit->basis, rank, fit->positions);
+    project(draws->g, draws->rows, draws->dim, fit->basis, rank, fit->grads);
+}
+
+static void fit_directions(const MetricFit *fit, const Draws *draws, const Window *window, double step_cost,
+                           Metric *metric) {
+    size_t dim = draws->dim, rank = metric->most_rank, freedom = draws->training - window->chains;
+    if (3 * rank > 2 * freedom) rank = 2 * freedom / 3;
+    if (rank == 0) return;
+    rank = find_subspace(fit, draws, rank);
+    if (rank == 0) return;
+    project_draws(fit, draws, rank);
+    const double *rotation = solve_subspace(fit, draws->training, rank);
+    if (!rotation) return;
+    linalg_multiply(rank, rank, dim, rotation, fit->basis, fit->residuals);
+    memcpy(fit->basis, fit->residuals, rank * dim * sizeof(double));
+    project_draws(fit, draws, rank);
+    double share = metric_cost(dim, rank) / (double)rank / step_cost;
+    choose_directions(fit, draws, window, rank, knob("GAIN0", 0.003) + knob("GAIN1", 5) * share, metric);
+}
+
+static void whiten_directions(const MetricFit *fit, const Draws *draws, const Metric *metric) {
+    size_t rank = metric->rank, size = draws->rows * draws->dim;
+    project_draws(fit, draws, rank);
+    for (size_t i = 0; i < draws->rows; i++) {
+        for (size_t k = 0; k < rank; k++) {
+            fit->positions[i * rank + k] *= -metric->stretch[k] / (1 + metric->stretch[k]);
+            fit->grads[i * rank + k] *= metric->stretch[k];
+        }
+    }
+    linalg_multiply(draws->rows, rank, draws->dim, fit->positions, fit->basis, fit->residuals);
+    for (size_t i = 0; i < size; i++) draws->z[i] += fit->residuals[i];
+    linalg_multiply(draws->rows, rank, draws->dim, fit->grads, fit->basis, fit->residuals);
+    for (size_t i = 0; i < size; i++) draws->g[i] += fit->residuals[i];
+}
+
+MetricQuality metric_fit(const MetricFit *fit, const Window *window, double step_cost, Metric *metric) {
+    size_t length = window_length(window), dim = window->dim;
+    if (length < 4) return (MetricQuality){.loss = INFINITY, .widest = 1};
+    Draws draws = {.rows = window_size(window),
+                   .training = (length - length / 4) * window->chains,
+                   .dim = dim,
+                   .z = window->matrices[0],
+                   .g = window->matrices[1]};
+    window_centre(window, WINDOW_POSITION, draws.z, window->vectors[0]);
+    window_centre(window, WINDOW_GRAD, draws.g, window->vectors[0]);
+    MetricQuality quality = {.widest = fit_scales(&draws, window, (double *)metric->outer)};
+    metric->rank = 0;
+    fit_directions(fit, &draws, window, step_cost, metric);
+    if (metric->rank) {
+        whiten_directions(fit, &draws, metric);
+        for (size_t j = 0; j < dim; j++) ((double *)metric->inner)[j] = 1;
+        quality.widest = fit_scales(&draws, window, (double *)metric->inner);
+    }
+    metric_prepare(metric);
+    for (size_t i = draws.training * dim; i < draws.rows * dim; i++)
+        quality.loss += (draws.z[i] + draws.g[i]) * (draws.z[i] + draws.g[i]);
+    quality.loss /= (double)(draws.rows - draws.training);
+    return quality;
+}
