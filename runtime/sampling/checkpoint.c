@@ -38,6 +38,8 @@ funnel_status run_commit(Run *run, const funnel_fit *fit, funnel_error *error) {
         .column_count = run->columns.count,
         .names = run->columns.names,
         .labels = run->columns.labels,
+        .continuous_count = run->columns.continuous_count,
+        .is_fixed = run->columns.is_fixed,
         .first = run->committed,
         .count = run->schedule.saved - run->committed,
         .rows = run->chain_table,

@@ -7,6 +7,8 @@
 typedef struct {
     size_t chains, value_count, column_count; /* as in funnel_fit, and the same throughout the run */
     const char *const *names, *const *labels;
+    size_t continuous_count; /* the leading values, which are continuous parameters */
+    const bool *is_fixed;    /* of each value: constant by construction */
 
     /* Saved draws first .. first + count - 1 of every chain. Stored draws from `first` on are void: `first`
      * goes back to 0 when the sampler starts again. In warm-up `count` is 0. */
