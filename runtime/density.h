@@ -2,7 +2,7 @@
  * A position holds `dim` unconstrained coordinates and then `discrete_count` whole numbers. */
 #pragma once
 
-#include "funnel/error.h"
+#include "funnel/model.h"
 
 typedef struct Rng Rng;
 typedef struct funnel_density Density;
@@ -55,6 +55,7 @@ struct funnel_density {
     const char *const *coordinate_names;           /* in the user's terms, for messages */
 
     size_t value_count; /* what a draw saves */
+    size_t continuous_value_count; /* the leading values, which are continuous parameters or imputed */
     const char *const *value_names, *const *value_labels;
     const bool *value_is_fixed; /* constant by construction, as L[1,2] is; may be null */
 
@@ -64,6 +65,9 @@ struct funnel_density {
     /* Normalised, with the Jacobian. NaN and -Inf both mean that the position is impossible. `grad` has room
      * for `dim` numbers. */
     double (*logp_grad)(void *workspace, const double *position, double *grad);
+
+    /* Rough nanoseconds per logp_grad, from operation counts and never from a clock; 0 if unknown. */
+    double gradient_cost;
 
     /* The rest may be null. */
     double (*logp)(void *workspace, const double *position);
@@ -76,6 +80,9 @@ struct funnel_density {
 
     /* Names the statement, element and values that make the density or its gradient not finite. */
     void (*explain)(void *workspace, const double *position, funnel_error *error);
+
+    /* funnel_model_density for the same model. */
+    const Density *(*variant)(const Density *density, funnel_scale scale, unsigned needs, funnel_error *error);
 
     DensitySites sites;
     DensityParts parts;
