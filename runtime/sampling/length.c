@@ -6,11 +6,9 @@
 /* An automatic run ends at this many times its first goal, or sooner if its rows would pass the limit. */
 enum { LONGEST_RUN = 32, MOST_ROW_NUMBERS = 1 << 28 };
 
-/* Each extension multiplies the length by a factor in this range, and ends at a round number. */
-static const double LEAST_GROWTH = 1.3, MOST_GROWTH = 4, GOAL_UNIT = 100;
+/* An extension ends at a round number. */
+static const double GOAL_UNIT = 100;
 
-/* A run gives up when it seems to need this many times its cap. */
-static const double HOPELESS = 4;
 
 /* Columns first .. first + count - 1 of every chain's rows or points. */
 static funnel_draws view(Run *run, size_t table, bool of_points, size_t first, size_t count,
@@ -69,8 +67,7 @@ size_t run_next_goal(const Run *run) {
     double saved = (double)run->schedule.saved, factor = run->diagnosis.length_factor;
     double cap = LONGEST_RUN * (double)run_first_goal(run);
     if (!run->sink) cap = fmin(cap, floor(MOST_ROW_NUMBERS / (double)(run->options.chains * rows->width)));
-    bool hopeless = saved * factor > HOPELESS * cap && saved >= MOST_GROWTH * (double)run_first_goal(run);
-    if (run->options.draws || !run->diagnosis.more_draws_help || hopeless) return run->schedule.saved;
-    double goal = round_up(saved * fmin(fmax(factor, LEAST_GROWTH), MOST_GROWTH));
+    if (run->options.draws || !run->diagnosis.more_draws_help) return run->schedule.saved;
+    double goal = round_up(saved * factor);
     return (size_t)fmax(saved, fmin(goal, cap));
 }

@@ -29,6 +29,7 @@ static void walker_init(Walker *walker, Chain *chain, Arena *arena) {
     const Density *density = chain->density;
     orbits_init(&walker->orbits, chain, arena);
     scout_init(&walker->scout, density->dim, arena);
+    climb_init(&walker->climb, density->dim, arena);
     walker->step_size = FIRST_STEP_SIZE;
     walker->slice_widths = (double *)lanes_new(arena, density->discrete_count);
     for (size_t i = 0; i < density->discrete_count; i++) walker->slice_widths[i] = FIRST_SLICE_WIDTH;
@@ -66,7 +67,10 @@ static funnel_status setup(const funnel_sample_options *options, Chain *chains, 
 
 static void start(void *shared, Chain *chain) {
     Sampler *sampler = shared;
-    scout_start(&sampler->walkers[chain->index].scout, chain);
+    Walker *walker = &sampler->walkers[chain->index];
+    if (!sampler->density->dim || sampler->warmup == FUNNEL_NO_WARMUP) return;
+    scout_start(&walker->scout, chain);
+    if (knob("CLIMB", 1)) climb_to_bulk(&walker->climb, &walker->scout, chain);
 }
 
 /* Uniform within a share of 1, so that no orbit resonates with the target. */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "runtime/hamiltonian/orbits.h"
+#include "runtime/warmup/climb.h"
 #include "runtime/warmup/costs.h"
 #include "runtime/warmup/metric_fit.h"
 #include "runtime/warmup/scout.h"
@@ -24,6 +25,7 @@ typedef struct {
 typedef struct {
     _Alignas(CACHE_LINE) Orbits orbits;
     Scout scout;
+    Climb climb;
     double step_size;
     Tally tally;
     double *slice_widths;

@@ -86,7 +86,7 @@ static void rescue_strays(Sampler *sampler) {
     for (size_t i = 0; i < sampler->chain_count; i++) {
         Chain *chain = &sampler->chains[i];
         Walker *walker = &sampler->walkers[i];
-        if (scout_log_mass(&walker->scout, chain) > most - 50 - 2 * (double)density->dim) continue;
+        if (scout_log_mass(&walker->scout, chain) >= most - 50 - 2 * (double)density->dim) continue;
         TRACE("   rescue %zu\n", i);
         memcpy(chain->position, sampler->chains[best].position,
                (density->dim + density->discrete_count) * sizeof(double));

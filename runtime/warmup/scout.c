@@ -22,10 +22,14 @@ void scout_start(Scout *scout, const Chain *chain) {
     scout_restart(scout, chain);
 }
 
+void scout_jump(Scout *scout, const double *position, const double *grad) {
+    memcpy(scout->position, position, scout->metric.dim * sizeof(double));
+    memcpy(scout->grad, grad, scout->metric.dim * sizeof(double));
+}
+
 void scout_restart(Scout *scout, const Chain *chain) {
     size_t bytes = scout->metric.dim * sizeof(double);
-    memcpy(scout->position, chain->position, bytes);
-    memcpy(scout->grad, chain->grad, bytes);
+    scout_jump(scout, chain->position, chain->grad);
     memset(scout->moves, 0, bytes);
     memset(scout->turns, 0, bytes);
 }

@@ -19,6 +19,9 @@ void scout_start(Scout *scout, const Chain *chain);
 /* Forgets the past moves, as when the coordinates have changed. */
 void scout_restart(Scout *scout, const Chain *chain);
 
+/* Sets where the next move starts. */
+void scout_jump(Scout *scout, const double *position, const double *grad);
+
 void scout_update(Scout *scout, const Chain *chain);
 
 /* The log of the mass near the chain, roughly: its density times the volume that the scales span. */
