@@ -98,6 +98,7 @@ static void tune(const Tuning *tuning, Walker *walker, const Chain *chain, const
     tally->steps += (double)transition->steps;
     tally->halved_steps += (double)transition->halved_steps;
     tally->divergences += transition->divergent;
+    tally->roughness += (1 - transition->accuracy) / (walker->step_size * walker->step_size);
     tally->travel += (double)transition->jump * 2 * atan(walker->orbits.integrator.step_size / 2);
     if (tuning->stage == STAGE_SETTLE) {
         walker->step_size = step_size_update(walker->step_size, transition->acceptance, knob("STARGET", 0.7), knob("SGAIN", 0.7));

@@ -35,37 +35,38 @@ void metric_fit_init(MetricFit *fit, const Window *window, size_t most_rank, Are
     for (size_t i = 0; i < 3; i++) fit->squares[i] = ARENA_NEW(arena, double, most_rank * most_rank);
 }
 
-static void sum_squares(const double *matrix, size_t first, size_t end, size_t columns, double *sums) {
+static void sum_products(const double *restrict a, const double *restrict b, size_t rows, size_t columns,
+                         double *restrict sums) {
     memset(sums, 0, columns * sizeof *sums);
-    for (size_t i = first; i < end; i++)
-        for (size_t j = 0; j < columns; j++) sums[j] += matrix[i * columns + j] * matrix[i * columns + j];
+    for (size_t i = 0; i < rows; i++)
+        for (size_t j = 0; j < columns; j++) sums[j] += a[i * columns + j] * b[i * columns + j];
 }
 
-/* Fits a scale to each coordinate and whitens by it. Returns the largest whitened standard deviation. */
+static void sum_squares(const double *matrix, size_t rows, size_t columns, double *sums) {
+    sum_products(matrix, matrix, rows, columns, sums);
+}
+
+/* Fits a scale to each coordinate and whitens by it. Returns the largest whitened standard deviation. Since
+ * Cov(z, g) = -1, the whitened variance is 1 / |corr(z, g)|, in which sampling errors cancel. */
 static double fit_scales(const Draws *draws, const Window *window, double *scales) {
-    double *z_squares = window->vectors[0], *g_squares = window->vectors[1], *inverse = window->vectors[2];
-    double freedom = (double)(draws->rows - window->chains), widest = 0;
-    sum_squares(draws->z, 0, draws->rows, draws->dim, z_squares);
-    sum_squares(draws->g, 0, draws->rows, draws->dim, g_squares);
+    double *z_squares = window->vectors[0], *g_squares = window->vectors[1];
+    double *products = window->vectors[2], *inverse = window->vectors[3];
+    double freedom = (double)(draws->rows - window->chains), widest = 1;
+    sum_squares(draws->z, draws->rows, draws->dim, z_squares);
+    sum_squares(draws->g, draws->rows, draws->dim, g_squares);
+    sum_products(draws->z, draws->g, draws->rows, draws->dim, products);
     for (size_t j = 0; j < draws->dim; j++) {
         double z = sqrt(z_squares[j] / freedom), g = sqrt(g_squares[j] / freedom);
         double scale = g > 0 ? sqrt(z / g) : z;
         if (scale >= LEAST_SCALE && scale <= MOST_SCALE) scales[j] = scale;
         inverse[j] = 1 / scales[j];
+        widest = fmax(widest, z * g / fmax(-products[j] / freedom, fmin(z * g, 1) / 2));
     }
     for (size_t i = 0; i < draws->rows; i++) {
         for (size_t j = 0; j < draws->dim; j++) {
             draws->z[i * draws->dim + j] *= inverse[j];
             draws->g[i * draws->dim + j] *= scales[j];
         }
-    }
-    /* Var z / -Cov(z, g) is Var z, since the covariance is -1, but their sampling errors cancel. */
-    double *products = memset(g_squares, 0, draws->dim * sizeof *products);
-    for (size_t i = 0; i < draws->rows; i++)
-        for (size_t j = 0; j < draws->dim; j++) products[j] -= draws->z[i * draws->dim + j] * draws->g[i * draws->dim + j];
-    for (size_t j = 0; j < draws->dim; j++) {
-        double variance = z_squares[j] * inverse[j] * inverse[j];
-        widest = fmax(widest, variance / fmax(products[j], freedom / 2 < variance / 2 ? freedom / 2 : variance / 2));
     }
     return sqrt(widest);
 }
@@ -133,23 +134,38 @@ static const double *solve_subspace(const MetricFit *fit, size_t rows, size_t ra
     return linalg_eigen(rank, b, fit->values, fit->eigen) ? b : NULL;
 }
 
-/* Keeps the directions whose fitted scale lowers the held-out loss by more than `least_gain`. */
+/* The fall in the held-out loss from scaling direction k as the training draws say, or 0 if it could be chance,
+ * as when it comes from one draw. */
+static double held_out_gain(const MetricFit *fit, const Draws *draws, size_t rank, size_t k, double variance) {
+    double sum = 0, squares = 0;
+    for (size_t i = draws->training; i < draws->rows; i++) {
+        double z = fit->positions[i * rank + k], g = fit->grads[i * rank + k];
+        double gain = z * z * (1 - 1 / variance) + g * g * (1 - variance);
+        sum += gain;
+        squares += gain * gain;
+    }
+    return sum > knob("SIG", 1.2) * sqrt(squares) ? sum / (double)(draws->rows - draws->training) : 0;
+}
+
 static void choose_directions(const MetricFit *fit, const Draws *draws, const Window *window, size_t rank,
-                              double least_gain, Metric *metric) {
-    double *z_train = window->vectors[0], *g_train = window->vectors[1];
-    double *z_held = window->vectors[2], *g_held = window->vectors[3];
-    sum_squares(fit->positions, 0, draws->training, rank, z_train);
-    sum_squares(fit->grads, 0, draws->training, rank, g_train);
-    sum_squares(fit->positions, draws->training, draws->rows, rank, z_held);
-    sum_squares(fit->grads, draws->training, draws->rows, rank, g_held);
+                              double step_cost, Metric *metric) {
+    size_t dim = draws->dim, worthwhile = 0;
+    double *z_squares = window->vectors[0], *g_squares = window->vectors[1], *gains = window->vectors[2];
+    double least_gain = knob("GAIN1", 5) * metric_cost(dim, rank) / (double)rank / step_cost;
+    sum_squares(fit->positions, draws->training, rank, z_squares);
+    sum_squares(fit->grads, draws->training, rank, g_squares);
     for (size_t k = 0; k < rank; k++) {
-        double variance = sqrt(z_train[k] / g_train[k]);
-        double gain = z_held[k] * (1 - 1 / variance) + g_held[k] * (1 - variance);
-        if (!(gain > least_gain * (double)(draws->rows - draws->training))) continue;
-        double *direction = fit->basis + metric->rank * draws->dim;
-        memmove(direction, fit->basis + k * draws->dim, draws->dim * sizeof *direction);
-        memcpy(metric->directions + metric->rank * metric->width, direction, draws->dim * sizeof *direction);
-        metric->stretch[metric->rank++] = sqrt(sqrt((z_train[k] + z_held[k]) / (g_train[k] + g_held[k]))) - 1;
+        gains[k] = held_out_gain(fit, draws, rank, k, sqrt(z_squares[k] / g_squares[k]));
+        worthwhile += gains[k] > least_gain;
+    }
+    if (metric_cost(dim, worthwhile) == metric_cost(dim, rank)) least_gain = 0;
+    sum_squares(fit->positions, draws->rows, rank, z_squares);
+    sum_squares(fit->grads, draws->rows, rank, g_squares);
+    for (size_t k = 0; k < rank; k++) {
+        if (!(gains[k] > least_gain)) continue;
+        double *direction = memmove(fit->basis + metric->rank * dim, fit->basis + k * dim, dim * sizeof(double));
+        memcpy(metric->directions + metric->rank * metric->width, direction, dim * sizeof(double));
+        metric->stretch[metric->rank++] = sqrt(sqrt(z_squares[k] / g_squares[k])) - 1;
     }
 }
 
@@ -171,8 +187,7 @@ static void fit_directions(const MetricFit *fit, const Draws *draws, const Windo
     linalg_multiply(rank, rank, dim, rotation, fit->basis, fit->residuals);
     memcpy(fit->basis, fit->residuals, rank * dim * sizeof(double));
     project_draws(fit, draws, rank);
-    double share = metric_cost(dim, rank) / (double)rank / step_cost;
-    choose_directions(fit, draws, window, rank, knob("GAIN0", 0.003) + knob("GAIN1", 5) * share, metric);
+    choose_directions(fit, draws, window, rank, step_cost, metric);
 }
 
 static void whiten_directions(const MetricFit *fit, const Draws *draws, const Metric *metric) {

@@ -19,6 +19,7 @@ typedef enum {
 /* Sums over a chain's transitions in the present window. */
 typedef struct {
     double transitions, evaluations, steps, halved_steps, divergences;
+    double roughness; /* (1 - accuracy) / step size^2, which varies little with the step size */
     double travel; /* the angle from the start of an orbit to the point chosen */
 } Tally;
 
@@ -44,7 +45,8 @@ typedef struct {
     size_t length;  /* of the present window */
     size_t calm_windows;
     Mixing nuts; /* in the last window that used it */
-    double nuts_step_size, widest;
+    double nuts_step_size;
+    MetricQuality quality;
 } Tuning;
 
 typedef struct {

@@ -23,6 +23,7 @@ static Tally total_tally(const Sampler *sampler) {
         total.steps += tally->steps;
         total.halved_steps += tally->halved_steps;
         total.divergences += tally->divergences;
+        total.roughness += tally->roughness;
         total.travel += tally->travel;
     }
     return total;
@@ -38,13 +39,22 @@ static void share_step_size(Sampler *sampler, double step_size) {
     for (size_t i = 0; i < sampler->chain_count; i++) sampler->walkers[i].step_size = step_size;
 }
 
+static double step_cost(const Sampler *sampler) {
+    return sampler->costs.step + metric_cost(sampler->metric.dim, sampler->metric.rank);
+}
+
+/* A short window seldom visits the tails, which mix the more slowly the less Gaussian the target is. */
+static double tail_correlation(const Sampler *sampler) {
+    return fmin(knob("TAILMAX", 0.6), 1 - pow(sampler->tuning.quality.widest, -knob("TAILPOW", 7)));
+}
+
 static Mixing measure_mixing(const Sampler *sampler) {
     Tally total = total_tally(sampler);
-    double step_cost = sampler->costs.step + metric_cost(sampler->metric.dim, sampler->metric.rank);
     double correlation = window_length(&sampler->window) < 4 ? 0 : window_correlation(&sampler->window);
+    double least = 1 - (1 - tail_correlation(sampler)) * (sampler->tuning.steps ? 0.95 : 0.75);
     return (Mixing){
-        .cost = sampler->costs.transition + step_cost * total.evaluations / total.transitions,
-        .correlation = fmax(sampler->tuning.steps ? knob("FLOORF", 0.15) : knob("FLOORN", 0.3), pow(correlation, 1 / (double)sampler->tuning.repeats)),
+        .cost = sampler->costs.transition + step_cost(sampler) * total.evaluations / total.transitions,
+        .correlation = fmax(least, pow(correlation, 1 / (double)sampler->tuning.repeats)),
     };
 }
 
@@ -69,7 +79,7 @@ static void enter(Sampler *sampler, Stage stage) {
 
 static void refit_metric(Sampler *sampler) {
     MetricQuality quality = metric_fit(&sampler->fit, &sampler->window, sampler->costs.step, &sampler->metric);
-    sampler->tuning.widest = quality.widest;
+    sampler->tuning.quality = quality;
     share_step_size(sampler, fmax(mean_step_size(sampler), pow(1 + 4 * quality.loss, -0.25)));
     TRACE("   fit: rank %zu/%zu loss %.3g widest %.3g\n", sampler->metric.rank, sampler->metric.most_rank, quality.loss, quality.widest);
 }
@@ -129,6 +139,7 @@ static void after_learning(Sampler *sampler, bool must_end) {
     tuning->nuts = mixing;
     tuning->repeats = (costs_best_repeats(&sampler->costs, mixing) + 1) / 2;
     refit_metric(sampler);
+    if (tuning->quality.loss < knob("EXACT", 0.1) && mixing.correlation < 0.5&& !is_climbing(sampler) && !tuning->caution) goes_on = false;
     if (!must_end && (sampler->warmup || (goes_on && tuning->windows < MOST_LEARN_WINDOWS))) {
         if (tuning->observes_sites && knob("REFIT", 1)) sites_fit(&sampler->sites, &sampler->window, sampler->chains);
         tuning->length *= 2;
@@ -136,6 +147,28 @@ static void after_learning(Sampler *sampler, bool must_end) {
     }
     enter(sampler, STAGE_TRIAL);
     tuning->length = length_for(sampler, knob("TRIAL", 48) * (is_slow ? 4 : 1));
+}
+
+/* A quarter turn of the widest coordinate makes it forget its past. More steps over that angle cost more and
+ * are rejected less. */
+static void plan_fixed_orbit(Sampler *sampler, const Tally *nuts) {
+    Tuning *tuning = &sampler->tuning;
+    double angle = fmin(knob("TRAVEL", 1) * nuts->travel / nuts->transitions, knob("WIDE", 1.05) * M_PI / 2 * tuning->quality.widest);
+    if (knob("TIME", 0)) angle = knob("TIME", 0);
+    double largest = 2 * atan(knob("SHRINK", 1.1) * tuning->nuts_step_size / 2), best = 0;
+    for (size_t steps = (size_t)fmax(1, ceil(angle / largest));; steps++) {
+        double step_size = 2 * tan(angle / (double)steps / 2);
+        double rejection = knob("REJ", 1.5) * step_size * step_size * nuts->roughness / nuts->transitions;
+        Mixing mixing = {
+            .cost = sampler->costs.transition + (double)steps * step_cost(sampler),
+            .correlation = 1 - (1 - fmin(rejection, 0.9)) * (1 - tail_correlation(sampler)),
+        };
+        double efficiency = best_efficiency(sampler, mixing);
+        if (tuning->steps && !(efficiency > best)) return;
+        best = efficiency;
+        tuning->steps = steps;
+        share_step_size(sampler, step_size);
+    }
 }
 
 static void after_trial(Sampler *sampler, bool must_end) {
@@ -147,13 +180,8 @@ static void after_trial(Sampler *sampler, bool must_end) {
         tuning->nuts_step_size = mean_step_size(sampler);
         share_step_size(sampler, tuning->nuts_step_size);
         tuning->nuts = mixing;
-        if (!must_end && !tuning->caution && knob("FIXED", 1) && !total.divergences) {
-            double time = fmin(knob("TRAVEL", 1) * total.travel / total.transitions, knob("WIDE", 1.1) * M_PI / 2 * tuning->widest);
-            if (knob("TIME", 0)) time = knob("TIME", 0);
-            double angle = 2 * atan(knob("SHRINK", 0.8) * tuning->nuts_step_size / 2);
-            tuning->steps = (size_t)ceil(time / angle - 0.1);
-            if (!tuning->steps) tuning->steps = 1;
-            share_step_size(sampler, fmin(MOST_STEP_SIZE, 2 * tan(fmin(time / (double)tuning->steps, 2) / 2)));
+        if (!must_end && !tuning->caution && knob("FIXED", 1) && !total.divergences && mixing.correlation < knob("FIXCORR", 0.85)) {
+            plan_fixed_orbit(sampler, &total);
             return;
         }
     } else if (knob("FIXED", 1) < 2 && (total.divergences || best_efficiency(sampler, mixing) < best_efficiency(sampler, tuning->nuts))) {
