@@ -15,7 +15,7 @@ static const double COMMIT_SHARE = 0.05;
 /* What the clock decides. */
 typedef struct {
     double round;
-    double next_progress, next_commit;
+    double next_commit;
     bool stopped;
 } Pace;
 
@@ -173,10 +173,7 @@ static funnel_status between_rounds(Run *run, Pace *pace, funnel_error *error) {
         status = run_commit(run, NULL, error);
         pace->next_commit = time + fmax(COMMIT_SECONDS, (now() - time) / COMMIT_SHARE);
     }
-    if (run->options.progress && time >= pace->next_progress) {
-        pace->stopped = !report_progress(run);
-        pace->next_progress = time + ROUND_SECONDS / 2;
-    }
+    pace->stopped = run->options.progress && !report_progress(run);
     return status;
 }
 
