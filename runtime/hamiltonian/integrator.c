@@ -34,7 +34,9 @@ FOR_EACH_PROCESSOR static void launch(Integrator *integrator, PhasePoint *start)
     start->energy = LANES_SUM(squares) / 2 - start->logp;
 }
 
-void integrator_launch(Integrator *integrator, PhasePoint *start) { launch(integrator, start); }
+void integrator_launch(Integrator *integrator, PhasePoint *start) {
+    launch(integrator, start);
+}
 
 void integrator_land(Integrator *integrator, const PhasePoint *point) {
     Chain *chain = integrator->chain;
@@ -47,7 +49,8 @@ __attribute__((always_inline)) static inline void evaluate(Chain *chain, PhasePo
     const Density *density = chain->density;
     double *position = (double *)point->position;
     if (density->discrete_count)
-        memcpy(position + density->dim, chain->position + density->dim, density->discrete_count * sizeof(double));
+        memcpy(position + density->dim, chain->position + density->dim,
+               density->discrete_count * sizeof(double));
     point->logp = density->logp_grad(chain->workspace, position, (double *)point->grad);
     chain->evaluations++;
 }
@@ -110,9 +113,11 @@ static bool has_diverged(const PhasePoint *from, const PhasePoint *to) {
     return !(to->energy - from->energy <= DIVERGENT_ERROR) || isinf(to->energy);
 }
 
-/* No step size meets the tolerance across a jump in the density, and one whole step is then as good as any. */
+/* No step size meets the tolerance across a jump in the density, and one whole step is then as good as any.
+ */
 static StepOutcome halve(Integrator *integrator, const PhasePoint *from, PhasePoint *to, double size) {
-    unsigned end = integrator->most_halvings + 1, halvings = first_accurate(integrator, from, to, size, 1, end);
+    unsigned end = integrator->most_halvings + 1,
+             halvings = first_accurate(integrator, from, to, size, 1, end);
     if (halvings == end) {
         leapfrog(integrator, from, to, size / 2);
         if (has_diverged(from, to)) return STEP_DIVERGED;

@@ -7,7 +7,8 @@ enum { LANE_COUNT = 4 };
 
 typedef double Lanes __attribute__((vector_size(LANE_COUNT * sizeof(double)), may_alias));
 
-/* Compiles a function for each kind of processor. ThreadSanitizer cannot start if a choice is made at load. */
+/* Compiles a function for each kind of processor. ThreadSanitizer cannot start if a choice is made at load.
+ */
 #if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
 #define FOR_EACH_PROCESSOR __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
@@ -16,7 +17,9 @@ typedef double Lanes __attribute__((vector_size(LANE_COUNT * sizeof(double)), ma
 
 #define LANES_SUM(lanes) (((lanes)[0] + (lanes)[2]) + ((lanes)[1] + (lanes)[3]))
 
-static inline size_t lanes_for(size_t count) { return (count + LANE_COUNT - 1) / LANE_COUNT; }
+static inline size_t lanes_for(size_t count) {
+    return (count + LANE_COUNT - 1) / LANE_COUNT;
+}
 
 /* `count` zeros and their padding, on cache lines of their own. */
 static inline Lanes *lanes_new(Arena *arena, size_t count) {

@@ -5,9 +5,13 @@
 /* Rows are taken this many at a time, so that their sums overlap in the processor. */
 enum { BLOCK = 4 };
 
-static size_t whole_blocks(size_t count) { return (count + BLOCK - 1) / BLOCK * BLOCK; }
+static size_t whole_blocks(size_t count) {
+    return (count + BLOCK - 1) / BLOCK * BLOCK;
+}
 
-static bool is_dense(size_t dim, size_t rank) { return rank > 0 && 2 * whole_blocks(rank) >= dim; }
+static bool is_dense(size_t dim, size_t rank) {
+    return rank > 0 && 2 * whole_blocks(rank) >= dim;
+}
 
 double metric_cost(size_t dim, size_t rank) {
     static const double PER_PRODUCT = 0.1, PER_CALL = 10;
@@ -69,7 +73,8 @@ __attribute__((always_inline)) static inline void multiply_low_rank(const Metric
                                                                     const Lanes *after, Lanes *out) {
     size_t width = metric->width;
     for (size_t k = 0; k < metric->rank; k += BLOCK) {
-        const Lanes *u0 = metric->directions + k * width, *u1 = u0 + width, *u2 = u1 + width, *u3 = u2 + width;
+        const Lanes *u0 = metric->directions + k * width, *u1 = u0 + width, *u2 = u1 + width,
+                    *u3 = u2 + width;
         Lanes a = {0}, b = {0}, c = {0}, d = {0};
         for (size_t j = 0; j < width; j++) {
             a += u0[j] * x[j];

@@ -1,6 +1,6 @@
 /* The No-U-Turn sampler (Hoffman and Gelman 2014) with multinomial selection (Betancourt 2017). Subtrees are
- * built leaf by leaf: `pending` holds the finished halves that wait for their other half, like the digits of a
- * binary counter. Steps back in time have a negative size, so momenta keep their sign. */
+ * built leaf by leaf: `pending` holds the finished halves that wait for their other half, like the digits of
+ * a binary counter. Steps back in time have a negative size, so momenta keep their sign. */
 #include "runtime/hamiltonian/orbits.h"
 
 #include <math.h>
@@ -57,7 +57,8 @@ __attribute__((always_inline)) static inline bool add_leaf(Tree *tree, int side)
     Integrator *integrator = &tree->orbits->integrator;
     PhasePoint *from = tree->ends[side], *leaf = tree->spare;
     StepOutcome outcome = integrator_step(integrator, from, leaf, (side ? 1 : -1) * integrator->step_size);
-    if (outcome <= STEP_HALVED && leaf->energy - tree->start_energy > DIVERGENT_ERROR) outcome = STEP_DIVERGED;
+    if (outcome <= STEP_HALVED && leaf->energy - tree->start_energy > DIVERGENT_ERROR)
+        outcome = STEP_DIVERGED;
     double weight = outcome <= STEP_HALVED ? weigh(tree, leaf->energy) : 0;
     transition_count(&tree->transition, outcome, weight);
     if (outcome > STEP_HALVED) return false;
@@ -111,7 +112,8 @@ static void choose(Tree *tree) {
 
 FOR_EACH_PROCESSOR static void grow(Tree *tree, unsigned most_depth) {
     Orbits *orbits = tree->orbits;
-    Span forward = orbits->orbit, backward = {.sum = forward.sum, .first = forward.last, .last = forward.first};
+    Span forward = orbits->orbit,
+         backward = {.sum = forward.sum, .first = forward.last, .last = forward.first};
     span_start(&forward, tree->ends[0]->momentum, tree->width);
     for (uint64_t sides = rng_bits(&orbits->integrator.chain->rng); tree->transition.depth < most_depth;
          sides /= 2) {

@@ -3,7 +3,8 @@
 #include <math.h>
 
 static Span span_new(size_t dim, Arena *arena) {
-    return (Span){.sum = lanes_new(arena, dim), .first = lanes_new(arena, dim), .last = lanes_new(arena, dim)};
+    return (Span){
+        .sum = lanes_new(arena, dim), .first = lanes_new(arena, dim), .last = lanes_new(arena, dim)};
 }
 
 void orbits_init(Orbits *orbits, Chain *chain, Arena *arena) {

@@ -14,8 +14,12 @@ typedef struct {
 } CallbackDensity;
 
 /* There is nothing to keep for each chain, so all share the density itself. */
-static void *share_workspace(const Density *density) { return (void *)density; }
-static void keep_workspace(void *workspace) { (void)workspace; }
+static void *share_workspace(const Density *density) {
+    return (void *)density;
+}
+static void keep_workspace(void *workspace) {
+    (void)workspace;
+}
 
 static double call(void *workspace, const double *position, double *grad) {
     const CallbackDensity *callback = workspace;

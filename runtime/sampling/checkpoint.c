@@ -10,7 +10,9 @@ enum { STATE_VERSION = 1 };
 
 enum { BLOCK_NUMBERS = 1 << 20 };
 
-size_t run_block_size(const Run *run) { return 1 + BLOCK_NUMBERS / (run->options.chains * run->columns.count); }
+size_t run_block_size(const Run *run) {
+    return 1 + BLOCK_NUMBERS / (run->options.chains * run->columns.count);
+}
 
 static void transfer(Run *run, Archive *archive) {
     const uint64_t shape[] = {STATE_VERSION,     run->options.chains,          run->options.thin,

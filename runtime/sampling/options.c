@@ -11,8 +11,8 @@ funnel_status options_fill(const funnel_sample_options *options, funnel_sample_o
                            funnel_error *error) {
     *filled = options ? *options : (funnel_sample_options){0};
     if (filled->chains > FUNNEL_MAX_CHAINS)
-        return error_set(error, FUNNEL_BAD_USAGE, "a run may have at most %d chains, not %zu", FUNNEL_MAX_CHAINS,
-                         filled->chains);
+        return error_set(error, FUNNEL_BAD_USAGE, "a run may have at most %d chains, not %zu",
+                         FUNNEL_MAX_CHAINS, filled->chains);
     if (filled->draws > MOST_ITERATIONS || filled->thin > MOST_ITERATIONS ||
         (filled->warmup > MOST_ITERATIONS && filled->warmup != FUNNEL_NO_WARMUP))
         return error_set(error, FUNNEL_BAD_USAGE, "draws, warm-up and thinning may each be at most %zu",
@@ -22,7 +22,8 @@ funnel_status options_fill(const funnel_sample_options *options, funnel_sample_o
                          MOST_ITERATIONS, filled->ess);
     if (filled->ess > 0 && filled->draws > 0)
         return error_set(error, FUNNEL_BAD_USAGE, "give a number of draws or a wanted ESS, not both");
-    if (!options_kernel(filled)) return error_set(error, FUNNEL_BAD_USAGE, "sampler programs are not built in");
+    if (!options_kernel(filled))
+        return error_set(error, FUNNEL_BAD_USAGE, "sampler programs are not built in");
     if (!filled->chains) filled->chains = FUNNEL_DEFAULT_CHAINS;
     if (!filled->thin) filled->thin = 1;
     if (!filled->threads) filled->threads = parallel_core_count();

@@ -25,7 +25,9 @@ static double now(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
-static size_t smaller(size_t a, size_t b) { return a < b ? a : b; }
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
 
 static void start_chain(void *context, size_t index, size_t worker) {
     (void)worker;
@@ -120,7 +122,8 @@ static funnel_status begin(Run *run, funnel_error *error) {
 
 static funnel_status resume(Run *run, funnel_error *error) {
     funnel_status status = run_restore(run, error);
-    if (run->options.draws || run->schedule.goal < FUNNEL_DEFAULT_DRAWS) run->schedule.goal = run_first_goal(run);
+    if (run->options.draws || run->schedule.goal < FUNNEL_DEFAULT_DRAWS)
+        run->schedule.goal = run_first_goal(run);
     return status;
 }
 
@@ -156,7 +159,8 @@ static funnel_status sample_round(Run *run, size_t most, funnel_error *error) {
 
 static bool report_progress(const Run *run) {
     const Schedule *schedule = &run->schedule;
-    funnel_progress progress = {.done = schedule->saved, .planned = schedule->goal, .attempt = schedule->attempt};
+    funnel_progress progress = {
+        .done = schedule->saved, .planned = schedule->goal, .attempt = schedule->attempt};
     if (schedule->warmup_left) {
         progress.warming_up = true;
         progress.done = schedule->warmup_done;
@@ -169,7 +173,8 @@ static bool report_progress(const Run *run) {
 static funnel_status between_rounds(Run *run, Pace *pace, funnel_error *error) {
     double time = now();
     funnel_status status = FUNNEL_OK;
-    if (run->sink && (time >= pace->next_commit || run->schedule.saved - run->committed >= run_block_size(run))) {
+    if (run->sink &&
+        (time >= pace->next_commit || run->schedule.saved - run->committed >= run_block_size(run))) {
         status = run_commit(run, NULL, error);
         pace->next_commit = time + fmax(COMMIT_SECONDS, (now() - time) / COMMIT_SHARE);
     }

@@ -20,9 +20,9 @@ typedef struct {
 /* Saved with each checkpoint. */
 typedef struct {
     size_t attempt;
-    size_t warmup_left;              /* until the kernel next adapts; 0 while sampling */
+    size_t warmup_left;               /* until the kernel next adapts; 0 while sampling */
     size_t warmup_done, warmup_total; /* in this attempt, and in all */
-    size_t saved, goal;              /* draws per chain */
+    size_t saved, goal;               /* draws per chain */
     double warmup_seconds, sample_seconds;
 } Schedule;
 

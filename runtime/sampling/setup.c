@@ -22,9 +22,9 @@ static void recorder_init(Recorder *recorder, Run *run, size_t index) {
     *recorder = (Recorder){
         .values = ARENA_NEW(&run->work_arena, double, density->value_count + CACHE_LINE_DOUBLES),
         .row = ARENA_NEW(&run->work_arena, double, columns + CACHE_LINE_DOUBLES),
-        .rows = trace_empty(columns, run->sink ? rows_within(STREAMED_ROW_NUMBERS, chains * columns,
-                                                             FEWEST_ROWS, SIZE_MAX)
-                                               : SIZE_MAX),
+        .rows = trace_empty(
+            columns, run->sink ? rows_within(STREAMED_ROW_NUMBERS, chains * columns, FEWEST_ROWS, SIZE_MAX)
+                               : SIZE_MAX),
         .points = trace_empty(point_size,
                               rows_within(POINT_NUMBERS, chains * point_size, FEWEST_POINTS, MOST_POINTS)),
         .pending = trace_empty(columns, SIZE_MAX),
@@ -36,15 +36,17 @@ static void recorder_init(Recorder *recorder, Run *run, size_t index) {
 static funnel_status build(Run *run, funnel_error *error) {
     size_t count = run->options.chains;
     run->fit_rows = ARENA_NEW(&run->fit_arena, double *, count);
-    run->chain_table = ARENA_NEW(&run->work_arena, const double *, DIAGNOSED_TABLES * count);
+    run->chain_table = ARENA_NEW(&run->work_arena, const double *, DIAGNOSED_TABLES *count);
     run->recorders = ARENA_NEW(&run->work_arena, Recorder, count);
     run->chains = ARENA_NEW(&run->work_arena, Chain, count);
     for (size_t i = 0; i < count; i++)
         if (!chain_init(&run->chains[i], run->density, run->options.seed, i, &run->work_arena))
             return error_no_memory(error);
-    funnel_status status = run->kernel->setup(&run->options, run->chains, &run->work_arena, &run->plan, error);
+    funnel_status status =
+        run->kernel->setup(&run->options, run->chains, &run->work_arena, &run->plan, error);
     if (status == FUNNEL_OK)
-        status = columns_init(&run->columns, run->density, run->options.keep, &run->plan, &run->fit_arena, error);
+        status =
+            columns_init(&run->columns, run->density, run->options.keep, &run->plan, &run->fit_arena, error);
     for (size_t i = 0; status == FUNNEL_OK && i < count; i++) recorder_init(&run->recorders[i], run, i);
     return status;
 }

@@ -32,7 +32,8 @@ static void halve(Trace *trace) {
     trace->count /= 2;
     trace->stride *= 2;
     for (size_t i = 1; i < trace->count; i++)
-        memcpy(trace->rows + i * trace->width, trace->rows + 2 * i * trace->width, trace->width * sizeof(double));
+        memcpy(trace->rows + i * trace->width, trace->rows + 2 * i * trace->width,
+               trace->width * sizeof(double));
 }
 
 double *trace_offer(Trace *trace) {

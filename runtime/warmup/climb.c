@@ -3,8 +3,8 @@
 #include "runtime/simd/kernels.h"
 #include "runtime/warmup/knob.h"
 
-#include <string.h>
 #include <math.h>
+#include <string.h>
 
 enum { FIRST_PROBES = 2, MOST_ITERATIONS = 500, MOST_BACKTRACKS = 40 };
 
@@ -91,9 +91,11 @@ static bool search_line(const Path *path) {
     Chain *chain = path->chain;
     double slope = kernels()->dot(path->dim, memory->grad, memory->direction), length = 1;
     for (int tries = 0; slope > 0 && tries < MOST_BACKTRACKS; tries++) {
-        for (size_t j = 0; j < path->dim; j++) chain->position[j] = memory->position[j] + length * memory->direction[j];
+        for (size_t j = 0; j < path->dim; j++)
+            chain->position[j] = memory->position[j] + length * memory->direction[j];
         chain_evaluate(chain);
-        if (chain_is_finite(chain) && chain->logp - path->logp > SUFFICIENT_GAIN * length * slope) return true;
+        if (chain_is_finite(chain) && chain->logp - path->logp > SUFFICIENT_GAIN * length * slope)
+            return true;
         length *= BACKTRACK;
     }
     return false;
@@ -124,8 +126,14 @@ static void learn_curvature(Path *path) {
 
 void climb_to_bulk(const Climb *climb, Scout *scout, Chain *chain) {
     size_t dim = chain->density->dim;
-    Path path = {.memory = climb, .scout = scout, .chain = chain, .dim = dim, .bytes = dim * sizeof(double),
-                 .scales = (double *)scout->metric.outer, .reach = 1, .best_score = -INFINITY};
+    Path path = {.memory = climb,
+                 .scout = scout,
+                 .chain = chain,
+                 .dim = dim,
+                 .bytes = dim * sizeof(double),
+                 .scales = (double *)scout->metric.outer,
+                 .reach = 1,
+                 .best_score = -INFINITY};
     stand_at_chain(&path);
     keep_as_best(&path);
     for (int i = 0; i < FIRST_PROBES; i++) probe(&path);
@@ -141,6 +149,7 @@ void climb_to_bulk(const Climb *climb, Scout *scout, Chain *chain) {
     memcpy(chain->position, climb->best_position, path.bytes);
     memcpy(path.scales, climb->best_scales, path.bytes);
     chain_evaluate(chain);
-    TRACE("climb %d its %lu evals %.1f -> %.1f (top %.1f)\n", i, chain->evaluations, first, chain->logp, path.logp);
+    TRACE("climb %d its %lu evals %.1f -> %.1f (top %.1f)\n", i, chain->evaluations, first, chain->logp,
+          path.logp);
     scout_restart(scout, chain);
 }

@@ -1,5 +1,5 @@
-/* Takes a chain from a random start to the bulk of the posterior by L-BFGS, which needs far fewer gradients for
- * this than Hamiltonian orbits do.
+/* Takes a chain from a random start to the bulk of the posterior by L-BFGS, which needs far fewer gradients
+ * for this than Hamiltonian orbits do.
  *
  * The mode itself may lie deep in a funnel's neck. So, as in Pathfinder (Zhang, Carpenter, Gelman and Vehtari
  * 2022), each iterate is scored by the mass around it, and the best one wins. The score is the density at one

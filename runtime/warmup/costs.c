@@ -30,8 +30,8 @@ Costs costs_of(const Density *density) {
 size_t costs_most_rank(const Costs *costs, size_t dim) {
     double fit_budget = FIT_DRAWS * (costs->draw + 4 * costs->step);
     size_t rank = dim < MOST_RANK ? dim : MOST_RANK;
-    while (rank > LEAST_RANK &&
-           (FIT_CUBIC * pow((double)rank, 3) > fit_budget || metric_cost(dim, rank) > costs->step + costs->draw / 8))
+    while (rank > LEAST_RANK && (FIT_CUBIC * pow((double)rank, 3) > fit_budget ||
+                                 metric_cost(dim, rank) > costs->step + costs->draw / 8))
         rank--;
     if (rank < dim && rank > knob("RANK", 24)) rank = knob("RANK", 24);
     return dim > 1 ? rank : 0;
@@ -44,7 +44,8 @@ double costs_efficiency(const Costs *costs, Mixing mixing, size_t repeats) {
 
 size_t costs_best_repeats(const Costs *costs, Mixing mixing) {
     size_t repeats = 1;
-    while (repeats < MOST_REPEATS && (double)(repeats + 1) * mixing.cost <= MOST_WORK_PER_DRAW * costs->draw &&
+    while (repeats < MOST_REPEATS &&
+           (double)(repeats + 1) * mixing.cost <= MOST_WORK_PER_DRAW * costs->draw &&
            costs_efficiency(costs, mixing, repeats + 1) > 1.02 * costs_efficiency(costs, mixing, repeats))
         repeats++;
     return repeats;

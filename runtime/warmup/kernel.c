@@ -4,17 +4,18 @@
 #include "runtime/hamiltonian/step_size.h"
 #include "runtime/sampling/discrete.h"
 #include "runtime/support/error.h"
-#include "runtime/warmup/sampler.h"
 #include "runtime/warmup/knob.h"
+#include "runtime/warmup/sampler.h"
 
 enum { ACCEPTANCE, STEP_SIZE, DEPTH, GRADIENTS, DIVERGENT, SATURATED, ENERGY, STATISTIC_COUNT };
 
 static const char *const STATISTIC_NAMES[STATISTIC_COUNT] = {
-    [ACCEPTANCE] = "accept_stat__", [STEP_SIZE] = "stepsize__",  [DEPTH] = "treedepth__", [GRADIENTS] = "n_leapfrog__",
-    [DIVERGENT] = "divergent__",    [SATURATED] = "saturated__", [ENERGY] = "energy__",
+    [ACCEPTANCE] = "accept_stat__", [STEP_SIZE] = "stepsize__",  [DEPTH] = "treedepth__",
+    [GRADIENTS] = "n_leapfrog__",   [DIVERGENT] = "divergent__", [SATURATED] = "saturated__",
+    [ENERGY] = "energy__",
 };
 
-enum { TYPICAL_WARMUP = 100, SETTLING_DEPTH = 3, USUAL_DEPTH = 10, USUAL_HALVINGS = 10 };
+enum { TYPICAL_WARMUP = 100, USUAL_HALVINGS = 10 };
 static const double FIRST_STEP_SIZE = 0.5, FIRST_SLICE_WIDTH = 4;
 
 static funnel_status needs(const funnel_sample_options *options, funnel_scale *scale, unsigned *wanted,
@@ -35,8 +36,8 @@ static void walker_init(Walker *walker, Chain *chain, Arena *arena) {
     for (size_t i = 0; i < density->discrete_count; i++) walker->slice_widths[i] = FIRST_SLICE_WIDTH;
 }
 
-static funnel_status setup(const funnel_sample_options *options, Chain *chains, Arena *arena, KernelPlan *plan,
-                           funnel_error *error) {
+static funnel_status setup(const funnel_sample_options *options, Chain *chains, Arena *arena,
+                           KernelPlan *plan, funnel_error *error) {
     const Density *density = chains->density;
     if (density->dim && !density->logp_grad)
         return error_set(error, FUNNEL_BAD_USAGE, "the default sampler needs a density with a gradient");
@@ -74,7 +75,9 @@ static void start(void *shared, Chain *chain) {
 }
 
 /* Uniform within a share of 1, so that no orbit resonates with the target. */
-static double jitter(Rng *rng, double share) { return 1 + share * (2 * rng_uniform(rng) - 1); }
+static double jitter(Rng *rng, double share) {
+    return 1 + share * (2 * rng_uniform(rng) - 1);
+}
 
 static Transition move(const Sampler *sampler, Walker *walker, Rng *rng) {
     const Tuning *tuning = &sampler->tuning;
@@ -84,12 +87,11 @@ static Transition move(const Sampler *sampler, Walker *walker, Rng *rng) {
     integrator->step_size = walker->step_size * jitter(rng, 0.15);
     integrator->most_halvings = settling ? 0 : USUAL_HALVINGS + 2 * tuning->caution;
     integrator->tolerance = knob("TOL", 1.5) / (1 + (double)tuning->caution);
-    if (settling) return nuts_transition(&walker->orbits, knob("SDEPTH", 3) + (tuning->windows >= 4) + (tuning->windows >= 8));
     if (tuning->steps)
-        return fixed_transition(&walker->orbits, (size_t)((double)tuning->steps * jitter(rng, knob("JIT", 0.3)) + 0.5));
-    unsigned depth = USUAL_DEPTH + tuning->caution;
-    if (tuning->stage == STAGE_LEARN && knob("LDEPTH", 5) + tuning->windows < depth) depth = knob("LDEPTH", 5) + tuning->windows;
-    return nuts_transition(&walker->orbits, depth);
+        return fixed_transition(&walker->orbits,
+                                (size_t)((double)tuning->steps * jitter(rng, knob("JIT", 0.3)) + 0.5));
+    return nuts_transition(&walker->orbits,
+                           tuning->depth < NUTS_MOST_DEPTH ? tuning->depth : NUTS_MOST_DEPTH);
 }
 
 static void tune(const Tuning *tuning, Walker *walker, const Chain *chain, const Transition *transition) {
@@ -98,14 +100,17 @@ static void tune(const Tuning *tuning, Walker *walker, const Chain *chain, const
     tally->steps += (double)transition->steps;
     tally->halved_steps += (double)transition->halved_steps;
     tally->divergences += transition->divergent;
+    tally->saturations += transition->saturated;
     tally->roughness += (1 - transition->accuracy) / (walker->step_size * walker->step_size);
     tally->travel += (double)transition->jump * 2 * atan(walker->orbits.integrator.step_size / 2);
     if (tuning->stage == STAGE_SETTLE) {
-        walker->step_size = step_size_update(walker->step_size, transition->acceptance, knob("STARGET", 0.7), knob("SGAIN", 0.7));
+        walker->step_size = step_size_update(walker->step_size, transition->acceptance, knob("STARGET", 0.7),
+                                             knob("SGAIN", 0.7));
         scout_update(&walker->scout, chain);
     } else if (!tuning->steps || tuning->stage == STAGE_LEARN) {
         double target = 1 - (1 - knob("TARGET", 0.8)) / (1 + 2 * (double)tuning->caution);
-        double gain = tuning->stage == STAGE_LEARN ? pow(tally->transitions + 1, -0.7) : 1 / (tally->transitions + 4);
+        double gain =
+            tuning->stage == STAGE_LEARN ? pow(tally->transitions + 1, -0.7) : 1 / (tally->transitions + 4);
         walker->step_size = step_size_update(walker->step_size, transition->accuracy, target, gain);
     }
 }

@@ -27,12 +27,12 @@ void metric_fit_init(MetricFit *fit, const Window *window, size_t most_rank, Are
     *fit = (MetricFit){
         .residuals = ARENA_NEW(arena, double, most_rank ? rows * window->dim : 0),
         .basis = ARENA_NEW(arena, double, most_rank * window->dim),
-        .positions = ARENA_NEW(arena, double, rows * most_rank),
-        .grads = ARENA_NEW(arena, double, rows * most_rank),
+        .positions = ARENA_NEW(arena, double, rows *most_rank),
+        .grads = ARENA_NEW(arena, double, rows *most_rank),
         .values = ARENA_NEW(arena, double, most_rank),
         .eigen = ARENA_NEW(arena, double, linalg_eigen_scratch_size(most_rank) + most_rank),
     };
-    for (size_t i = 0; i < 3; i++) fit->squares[i] = ARENA_NEW(arena, double, most_rank * most_rank);
+    for (size_t i = 0; i < 3; i++) fit->squares[i] = ARENA_NEW(arena, double, most_rank *most_rank);
 }
 
 static void sum_products(const double *restrict a, const double *restrict b, size_t rows, size_t columns,
@@ -88,7 +88,8 @@ static size_t find_subspace(const MetricFit *fit, const Draws *draws, size_t ran
     }
     for (size_t i = 0; i < rows; i++) {
         double *residual = fit->residuals + i * dim, *start = fit->basis + i % rank * dim;
-        for (size_t j = 0; j < dim; j++) start[j] += residual[j] = draws->z[i * dim + j] + draws->g[i * dim + j];
+        for (size_t j = 0; j < dim; j++)
+            start[j] += residual[j] = draws->z[i * dim + j] + draws->g[i * dim + j];
     }
     for (int round = 0;; round++) {
         rank = linalg_orthonormalize(rank, dim, fit->basis, 1e-12, fit->eigen);
@@ -134,9 +135,10 @@ static const double *solve_subspace(const MetricFit *fit, size_t rows, size_t ra
     return linalg_eigen(rank, b, fit->values, fit->eigen) ? b : NULL;
 }
 
-/* The fall in the held-out loss from scaling direction k as the training draws say, or 0 if it could be chance,
- * as when it comes from one draw. */
-static double held_out_gain(const MetricFit *fit, const Draws *draws, size_t rank, size_t k, double variance) {
+/* The fall in the held-out loss from scaling direction k as the training draws say, or 0 if it could be
+ * chance, as when it comes from one draw. */
+static double held_out_gain(const MetricFit *fit, const Draws *draws, size_t rank, size_t k,
+                            double variance) {
     double sum = 0, squares = 0;
     for (size_t i = draws->training; i < draws->rows; i++) {
         double z = fit->positions[i * rank + k], g = fit->grads[i * rank + k];
@@ -163,7 +165,8 @@ static void choose_directions(const MetricFit *fit, const Draws *draws, const Wi
     sum_squares(fit->grads, draws->rows, rank, g_squares);
     for (size_t k = 0; k < rank; k++) {
         if (!(gains[k] > least_gain)) continue;
-        double *direction = memmove(fit->basis + metric->rank * dim, fit->basis + k * dim, dim * sizeof(double));
+        double *direction =
+            memmove(fit->basis + metric->rank * dim, fit->basis + k * dim, dim * sizeof(double));
         memcpy(metric->directions + metric->rank * metric->width, direction, dim * sizeof(double));
         metric->stretch[metric->rank++] = sqrt(sqrt(z_squares[k] / g_squares[k])) - 1;
     }

@@ -1,6 +1,6 @@
-/* Fits a metric to warm-up draws x and their gradients g by minimising the Fisher divergence from N(0, I): the
- * mean of |z + g|^2 in whitened coordinates (Seyboldt, Carlson and Carpenter, arXiv 2603.18845). On a Gaussian
- * the fit is exact from any points that span the space, so a few dozen draws are enough. */
+/* Fits a metric to warm-up draws x and their gradients g by minimising the Fisher divergence from N(0, I):
+ * the mean of |z + g|^2 in whitened coordinates (Seyboldt, Carlson and Carpenter, arXiv 2603.18845). On a
+ * Gaussian the fit is exact from any points that span the space, so a few dozen draws are enough. */
 #pragma once
 
 #include "runtime/hamiltonian/metric.h"
@@ -8,9 +8,9 @@
 
 /* Scratch for fitting. */
 typedef struct {
-    double *residuals, *basis;    /* rows x dim and rank x dim */
-    double *positions, *grads;    /* rows x rank */
-    double *squares[3], *values;  /* rank x rank, and rank */
+    double *residuals, *basis;   /* rows x dim and rank x dim */
+    double *positions, *grads;   /* rows x rank */
+    double *squares[3], *values; /* rank x rank, and rank */
     double *eigen;
 } MetricFit;
 

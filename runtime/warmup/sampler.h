@@ -18,9 +18,9 @@ typedef enum {
 
 /* Sums over a chain's transitions in the present window. */
 typedef struct {
-    double transitions, evaluations, steps, halved_steps, divergences;
+    double transitions, evaluations, steps, halved_steps, divergences, saturations;
     double roughness; /* (1 - accuracy) / step size^2, which varies little with the step size */
-    double travel; /* the angle from the start of an orbit to the point chosen */
+    double travel;    /* the angle from the start of an orbit to the point chosen */
 } Tally;
 
 typedef struct {
@@ -38,13 +38,14 @@ typedef struct {
     size_t caution; /* how often the run has started again */
     size_t repeats; /* transitions per iteration */
     size_t steps;   /* of a fixed orbit; 0 for NUTS */
+    size_t depth;   /* the most that NUTS may reach */
     size_t observes_sites;
 
-    size_t done;    /* warm-up iterations of this attempt, with the present window */
-    size_t windows; /* finished in this stage */
-    size_t length;  /* of the present window */
-    size_t calm_windows;
-    Mixing nuts; /* in the last window that used it */
+    size_t done;                           /* warm-up iterations of this attempt, with the present window */
+    size_t windows;                        /* finished in this stage */
+    size_t length;                         /* of the present window */
+    size_t calm_windows, drifting_windows; /* in a row */
+    Mixing nuts;                           /* in the last window that used it */
     double nuts_step_size;
     MetricQuality quality;
 } Tuning;

@@ -1,11 +1,12 @@
 /* Decides, between windows of warm-up, what to fit and what to do next. */
 #include "funnel/sample.h"
 #include "runtime/hamiltonian/step_size.h"
-#include "runtime/warmup/sampler.h"
 #include "runtime/warmup/knob.h"
+#include "runtime/warmup/sampler.h"
 
 #include <string.h>
 
+enum { USUAL_DEPTH = 10, RUNAWAY_WINDOWS = 3 };
 enum { MOST_CAUTION = 2, MOST_SETTLE_WINDOWS = 30, MOST_LEARN_WINDOWS = 6, DISCRETE_WARMUP = 200 };
 
 /* Iterations for each chain that give this many draws in all. */
@@ -23,6 +24,7 @@ static Tally total_tally(const Sampler *sampler) {
         total.steps += tally->steps;
         total.halved_steps += tally->halved_steps;
         total.divergences += tally->divergences;
+        total.saturations += tally->saturations;
         total.roughness += tally->roughness;
         total.travel += tally->travel;
     }
@@ -78,10 +80,12 @@ static void enter(Sampler *sampler, Stage stage) {
 }
 
 static void refit_metric(Sampler *sampler) {
-    MetricQuality quality = metric_fit(&sampler->fit, &sampler->window, sampler->costs.step, &sampler->metric);
+    MetricQuality quality =
+        metric_fit(&sampler->fit, &sampler->window, sampler->costs.step, &sampler->metric);
     sampler->tuning.quality = quality;
     share_step_size(sampler, fmax(mean_step_size(sampler), pow(1 + 4 * quality.loss, -0.25)));
-    TRACE("   fit: rank %zu/%zu loss %.3g widest %.3g\n", sampler->metric.rank, sampler->metric.most_rank, quality.loss, quality.widest);
+    TRACE("   fit: rank %zu/%zu loss %.3g widest %.3g\n", sampler->metric.rank, sampler->metric.most_rank,
+          quality.loss, quality.widest);
 }
 
 /* A chain caught where there is next to no mass goes on from where the best chain is. */
@@ -100,7 +104,8 @@ static void rescue_strays(Sampler *sampler) {
         TRACE("   rescue %zu\n", i);
         memcpy(chain->position, sampler->chains[best].position,
                (density->dim + density->discrete_count) * sizeof(double));
-        memcpy(walker->scout.metric.outer, sampler->walkers[best].scout.metric.outer, density->dim * sizeof(double));
+        memcpy(walker->scout.metric.outer, sampler->walkers[best].scout.metric.outer,
+               density->dim * sizeof(double));
         walker->step_size = sampler->walkers[best].step_size;
         chain_evaluate(chain);
         scout_restart(&walker->scout, chain);
@@ -123,7 +128,8 @@ static void after_settling(Sampler *sampler, bool must_end) {
         }
         return;
     }
-    memcpy(sampler->metric.outer, sampler->walkers->scout.metric.outer, sampler->density->dim * sizeof(double));
+    memcpy(sampler->metric.outer, sampler->walkers->scout.metric.outer,
+           sampler->density->dim * sizeof(double));
     refit_metric(sampler);
     enter(sampler, STAGE_LEARN);
     tuning->length = length_for(sampler, knob("LEARN", 64));
@@ -132,16 +138,25 @@ static void after_settling(Sampler *sampler, bool must_end) {
 static void after_learning(Sampler *sampler, bool must_end) {
     Tuning *tuning = &sampler->tuning;
     Mixing mixing = measure_mixing(sampler);
-    bool improving = tuning->windows == 1 || best_efficiency(sampler, mixing) > 1.5 * best_efficiency(sampler, tuning->nuts);
+    bool improving = tuning->windows == 1 ||
+                     best_efficiency(sampler, mixing) > 1.5 * best_efficiency(sampler, tuning->nuts);
     bool is_slow = pow(mixing.correlation, (double)tuning->repeats) > knob("SLOW", 0.7);
-    bool goes_on = improving || is_slow || is_climbing(sampler) || tuning->windows < knob("LWIN", 2) + 2 * tuning->caution;
+    bool goes_on = improving || is_slow || is_climbing(sampler) ||
+                   tuning->windows < knob("LWIN", 2) + 2 * tuning->caution;
     TRACE("   nuts: cost %.0f corr %.3f\n", mixing.cost, mixing.correlation);
+    Tally total = total_tally(sampler);
+    bool drifts = 2 * total.saturations > total.transitions && mean_step_size(sampler) > 1;
+    tuning->drifting_windows = drifts ? tuning->drifting_windows + 1 : 0;
     tuning->nuts = mixing;
     tuning->repeats = (costs_best_repeats(&sampler->costs, mixing) + 1) / 2;
     refit_metric(sampler);
-    if (tuning->quality.loss < knob("EXACT", 0.1) && mixing.correlation < 0.5&& !is_climbing(sampler) && !tuning->caution) goes_on = false;
+    if (tuning->quality.loss < knob("EXACT", 0.1) && mixing.correlation < 0.5 && !is_climbing(sampler) &&
+        !tuning->caution)
+        goes_on = false;
+    if (tuning->drifting_windows >= RUNAWAY_WINDOWS) goes_on = false;
     if (!must_end && (sampler->warmup || (goes_on && tuning->windows < MOST_LEARN_WINDOWS))) {
-        if (tuning->observes_sites && knob("REFIT", 1)) sites_fit(&sampler->sites, &sampler->window, sampler->chains);
+        if (tuning->observes_sites && knob("REFIT", 1))
+            sites_fit(&sampler->sites, &sampler->window, sampler->chains);
         tuning->length *= 2;
         return;
     }
@@ -153,7 +168,8 @@ static void after_learning(Sampler *sampler, bool must_end) {
  * are rejected less. */
 static void plan_fixed_orbit(Sampler *sampler, const Tally *nuts) {
     Tuning *tuning = &sampler->tuning;
-    double angle = fmin(knob("TRAVEL", 1) * nuts->travel / nuts->transitions, knob("WIDE", 1.05) * M_PI / 2 * tuning->quality.widest);
+    double angle = fmin(knob("TRAVEL", 1) * nuts->travel / nuts->transitions,
+                        knob("WIDE", 1.05) * M_PI / 2 * tuning->quality.widest);
     if (knob("TIME", 0)) angle = knob("TIME", 0);
     double largest = 2 * atan(knob("SHRINK", 1.1) * tuning->nuts_step_size / 2), best = 0;
     for (size_t steps = (size_t)fmax(1, ceil(angle / largest));; steps++) {
@@ -180,11 +196,13 @@ static void after_trial(Sampler *sampler, bool must_end) {
         tuning->nuts_step_size = mean_step_size(sampler);
         share_step_size(sampler, tuning->nuts_step_size);
         tuning->nuts = mixing;
-        if (!must_end && !tuning->caution && knob("FIXED", 1) && !total.divergences && mixing.correlation < knob("FIXCORR", 0.85)) {
+        if (!must_end && !tuning->caution && knob("FIXED", 1) && !total.divergences &&
+            mixing.correlation < knob("FIXCORR", 0.85)) {
             plan_fixed_orbit(sampler, &total);
             return;
         }
-    } else if (knob("FIXED", 1) < 2 && (total.divergences || best_efficiency(sampler, mixing) < best_efficiency(sampler, tuning->nuts))) {
+    } else if (knob("FIXED", 1) < 2 && (total.divergences || best_efficiency(sampler, mixing) <
+                                                                 best_efficiency(sampler, tuning->nuts))) {
         tuning->steps = 0;
         share_step_size(sampler, tuning->nuts_step_size);
         mixing = tuning->nuts;
@@ -212,28 +230,51 @@ static void begin(Sampler *sampler) {
     if (sampler->warmup == FUNNEL_NO_WARMUP) enter(sampler, STAGE_SAMPLE);
 }
 
+/* Early orbits are kept short, since the metric that would make long ones needless is about to be found. */
+static size_t depth_limit(const Tuning *tuning) {
+    size_t usual = USUAL_DEPTH + tuning->caution, early = knob("LDEPTH", 5) + tuning->windows;
+    if (tuning->stage == STAGE_SETTLE)
+        return knob("SDEPTH", 3) + (tuning->windows >= 4) + (tuning->windows >= 8);
+    if (tuning->drifting_windows >= RUNAWAY_WINDOWS) return tuning->depth;
+    return tuning->stage == STAGE_LEARN && early < usual ? early : usual;
+}
+
 size_t schedule_next_window(void *shared) {
     Sampler *sampler = shared;
     Tuning *tuning = &sampler->tuning;
     Tally total = total_tally(sampler);
-    if (tuning->stage) TRACE("stage %zu len %zu x%zu L %zu: step %.3g grads/trans %.1f travel %.2f halved %.3f div %.0f lp %.1f %.1f\n", tuning->stage, tuning->length, tuning->repeats, tuning->steps, mean_step_size(sampler), total.evaluations / total.transitions, total.travel / total.transitions, total.halved_steps / total.steps, total.divergences, sampler->chains[0].logp, sampler->chains[sampler->chain_count - 1].logp);
+    if (tuning->stage)
+        TRACE("stage %zu len %zu x%zu L %zu: step %.3g grads/trans %.1f travel %.2f halved %.3f div %.0f lp "
+              "%.1f %.1f\n",
+              tuning->stage, tuning->length, tuning->repeats, tuning->steps, mean_step_size(sampler),
+              total.evaluations / total.transitions, total.travel / total.transitions,
+              total.halved_steps / total.steps, total.divergences, sampler->chains[0].logp,
+              sampler->chains[sampler->chain_count - 1].logp);
     do {
         bool must_end = tuning->done >= stage_end(sampler);
         tuning->windows++;
-        if (tuning->stage == STAGE_NEW) begin(sampler);
-        else if (!sampler->density->dim) enter(sampler, STAGE_SAMPLE);
-        else if (tuning->stage == STAGE_SETTLE) after_settling(sampler, must_end);
-        else if (tuning->stage == STAGE_LEARN) after_learning(sampler, must_end);
-        else after_trial(sampler, must_end);
+        if (tuning->stage == STAGE_NEW)
+            begin(sampler);
+        else if (!sampler->density->dim)
+            enter(sampler, STAGE_SAMPLE);
+        else if (tuning->stage == STAGE_SETTLE)
+            after_settling(sampler, must_end);
+        else if (tuning->stage == STAGE_LEARN)
+            after_learning(sampler, must_end);
+        else
+            after_trial(sampler, must_end);
     } while (tuning->stage != STAGE_SAMPLE && tuning->done >= stage_end(sampler));
     window_rewind(&sampler->window);
     for (size_t i = 0; i < sampler->chain_count; i++) sampler->walkers[i].tally = (Tally){0};
+    tuning->depth = depth_limit(tuning);
     tuning->observes_sites = sampler->sites.count && tuning->stage < STAGE_TRIAL;
-    if (tuning->stage == STAGE_SAMPLE) TRACE("sample x%zu L %zu step %.3g\n", tuning->repeats, tuning->steps, mean_step_size(sampler));
+    if (tuning->stage == STAGE_SAMPLE)
+        TRACE("sample x%zu L %zu step %.3g\n", tuning->repeats, tuning->steps, mean_step_size(sampler));
     if (tuning->stage == STAGE_SAMPLE) return 0;
     size_t left = stage_end(sampler) - tuning->done, length = tuning->length;
     if (sampler->warmup && tuning->stage == STAGE_TRIAL) length = tuning->windows ? left : (left + 1) / 2;
-    if (length > left || (tuning->stage == STAGE_LEARN && 3 * length > left && sampler->warmup)) length = left;
+    if (length > left || (tuning->stage == STAGE_LEARN && 3 * length > left && sampler->warmup))
+        length = left;
     if (!sampler->density->dim) length = tuning->length;
     tuning->done += length;
     return length;
@@ -242,7 +283,10 @@ size_t schedule_next_window(void *shared) {
 bool schedule_retry(void *shared) {
     Sampler *sampler = shared;
     Tuning *tuning = &sampler->tuning;
-    if (tuning->caution == MOST_CAUTION || !sampler->density->dim || sampler->warmup == FUNNEL_NO_WARMUP) return false;
+    if (tuning->drifting_windows >= RUNAWAY_WINDOWS || tuning->nuts.cost > 4096 * step_cost(sampler))
+        return false;
+    if (tuning->caution == MOST_CAUTION || !sampler->density->dim || sampler->warmup == FUNNEL_NO_WARMUP)
+        return false;
     *tuning = (Tuning){.caution = tuning->caution + 1, .repeats = 1};
     return true;
 }

@@ -3,11 +3,13 @@
 #include <math.h>
 #include <string.h>
 
-/* A score with no curvature would put the data infinitely far away. They are kept within this many of their own
- * standard deviations. */
+/* A score with no curvature would put the data infinitely far away. They are kept within this many of their
+ * own standard deviations. */
 static const double FURTHEST_DATA = 7;
 
-static size_t position_size(const Density *density) { return density->dim + density->discrete_count; }
+static size_t position_size(const Density *density) {
+    return density->dim + density->discrete_count;
+}
 
 void sites_init(Sites *sites, const Density *density, size_t chains, Arena *arena) {
     size_t count = density->sites.count;
@@ -15,7 +17,7 @@ void sites_init(Sites *sites, const Density *density, size_t chains, Arena *aren
         .count = count,
         .precision = ARENA_NEW(arena, double, count),
         .shift = ARENA_NEW(arena, double, count),
-        .plain = ARENA_NEW(arena, double, count ? 2 * chains * position_size(density) : 0),
+        .plain = ARENA_NEW(arena, double, count ? 2 * chains *position_size(density) : 0),
     };
 }
 

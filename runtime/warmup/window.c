@@ -24,10 +24,10 @@ void window_init(Window *window, const Density *density, size_t chains, Arena *a
     for (size_t i = 0; i < chains; i++) {
         Trace *trace = window->traces[i] = arena_alloc(arena, 2, CACHE_LINE);
         *trace = trace_empty(width, rows);
-        trace->rows = ARENA_NEW(arena, double, rows * width);
+        trace->rows = ARENA_NEW(arena, double, rows *width);
         trace->capacity = rows; /* so it never grows */
     }
-    for (size_t i = 0; i < 2; i++) window->matrices[i] = ARENA_NEW(arena, double, chains * rows * window->dim);
+    for (size_t i = 0; i < 2; i++) window->matrices[i] = ARENA_NEW(arena, double, chains *rows * window->dim);
     for (size_t i = 0; i < 4; i++) window->vectors[i] = ARENA_NEW(arena, double, window->dim + 1);
 }
 

@@ -7,9 +7,9 @@
 /* A row holds the position, the log density, the gradient, and the sites' values and scores. */
 typedef struct {
     size_t chains, dim, site_count;
-    Trace **traces;       /* of each chain */
-    double *matrices[2];  /* scratch: each has room for one part of every row */
-    double *vectors[4];   /* scratch: each has room for one part of one row */
+    Trace **traces;      /* of each chain */
+    double *matrices[2]; /* scratch: each has room for one part of every row */
+    double *vectors[4];  /* scratch: each has room for one part of one row */
 } Window;
 
 typedef enum { WINDOW_POSITION, WINDOW_LOGP, WINDOW_GRAD, WINDOW_SITE_VALUE, WINDOW_SITE_SCORE } WindowPart;
@@ -21,9 +21,15 @@ void window_rewind(Window *window);
 /* Adds the chain's state, and observes its sites if asked, which costs a gradient. */
 void window_record(const Window *window, Chain *chain, bool with_sites);
 
-static inline size_t window_length(const Window *window) { return window->traces[0]->count; }
-static inline size_t window_size(const Window *window) { return window->chains * window_length(window); }
-static inline size_t window_most_size(const Window *window) { return window->chains * window->traces[0]->limit; }
+static inline size_t window_length(const Window *window) {
+    return window->traces[0]->count;
+}
+static inline size_t window_size(const Window *window) {
+    return window->chains * window_length(window);
+}
+static inline size_t window_most_size(const Window *window) {
+    return window->chains * window->traces[0]->limit;
+}
 
 const double *window_at(const Window *window, size_t chain, size_t draw, WindowPart part);
 

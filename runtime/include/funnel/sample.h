@@ -22,7 +22,8 @@ typedef struct {
     unsigned attempt;     /* 0, or how often the sampler has started again more cautiously */
 } funnel_progress;
 
-/* Called on the caller's thread, about ten times a second and between the stages of a run. Returning false stops the run. */
+/* Called on the caller's thread, about ten times a second and between the stages of a run. Returning false
+ * stops the run. */
 typedef bool funnel_progress_fn(void *context, const funnel_progress *progress);
 
 enum {

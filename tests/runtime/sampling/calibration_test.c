@@ -1,5 +1,5 @@
-/* Simulation-based calibration (Talts and others 2018): with parameters and data drawn from the model, the rank
- * of each true value among its posterior draws is uniform. Each fit has its own whole warm-up. */
+/* Simulation-based calibration (Talts and others 2018): with parameters and data drawn from the model, the
+ * rank of each true value among its posterior draws is uniform. Each fit has its own whole warm-up. */
 #include "runtime/random/rng.h"
 #include "tests/runtime/sampling/targets.h"
 #include "tests/support/suite.h"
@@ -43,7 +43,8 @@ static double calibration_gap(bool drops_jacobian, int fits) {
         for (size_t q = 0; q < QUANTITIES; q++) {
             size_t rank = 0;
             for (size_t d = 0; d < DRAWS; d++)
-                rank += quantity(&model, fit->rows[0] + d * fit->column_count, q) < quantity(&model, truth, q);
+                rank +=
+                    quantity(&model, fit->rows[0] + d * fit->column_count, q) < quantity(&model, truth, q);
             counts[q][rank]++;
         }
         funnel_fit_free(fit);
@@ -58,11 +59,15 @@ static double calibration_gap(bool drops_jacobian, int fits) {
     return gap;
 }
 
-START_TEST(a_hierarchy_is_calibrated) { ck_assert_double_lt(calibration_gap(false, FITS), LARGEST_GAP); }
+START_TEST(a_hierarchy_is_calibrated) {
+    ck_assert_double_lt(calibration_gap(false, FITS), LARGEST_GAP);
+}
 END_TEST
 
 /* A quarter of the fits, so twice the gap. */
-START_TEST(a_dropped_jacobian_is_caught) { ck_assert_double_gt(calibration_gap(true, FITS / 4), 2 * LARGEST_GAP); }
+START_TEST(a_dropped_jacobian_is_caught) {
+    ck_assert_double_gt(calibration_gap(true, FITS / 4), 2 * LARGEST_GAP);
+}
 END_TEST
 
 SUITE(calibration) {

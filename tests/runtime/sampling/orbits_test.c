@@ -50,7 +50,8 @@ static Transition move(Rig *rig, bool nuts) {
 static void expect_balance(const double crossings[2], double least) {
     double total = crossings[0] + crossings[1];
     ck_assert_double_gt(total, least);
-    ck_assert_msg(fabs(crossings[0] - crossings[1]) < 4 * sqrt(total), "%g up, %g down", crossings[0], crossings[1]);
+    ck_assert_msg(fabs(crossings[0] - crossings[1]) < 4 * sqrt(total), "%g up, %g down", crossings[0],
+                  crossings[1]);
 }
 
 START_TEST(transitions_leave_the_funnel_invariant) {

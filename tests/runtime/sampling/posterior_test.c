@@ -5,7 +5,8 @@
 
 #include <math.h>
 
-#define EXPECT_MEAN(fit, column, f, argument, truth) ck_assert_double_lt(fabs(fit_z(fit, column, f, argument, truth)), 4)
+#define EXPECT_MEAN(fit, column, f, argument, truth) \
+    ck_assert_double_lt(fabs(fit_z(fit, column, f, argument, truth)), 4)
 
 static void expect_trusted(const funnel_fit *fit) {
     ck_assert_msg(fit->verdict.trusted, "%s", fit->verdict.problem_count ? fit->verdict.problems[0] : "");
@@ -36,7 +37,8 @@ END_TEST
 
 /* The truth is from quadrature over tau. */
 START_TEST(eight_schools_has_its_known_moments) {
-    Hierarchy schools = {.groups = 8, .y = {28, 8, -3, 7, -1, 1, 18, 12}, .error = {15, 10, 16, 11, 9, 11, 10, 18}};
+    Hierarchy schools = {
+        .groups = 8, .y = {28, 8, -3, 7, -1, 1, 18, 12}, .error = {15, 10, 16, 11, 9, 11, 10, 18}};
     Density density = target_hierarchy(&schools);
     funnel_fit *fit = sample_or_fail(&density, (funnel_sample_options){.seed = 1, .ess = 20000});
     expect_trusted(fit);
@@ -96,7 +98,7 @@ START_TEST(an_improper_posterior_ends_untrusted) {
     Density *density = target_new(2, _i ? unidentified_sum : rising_for_ever, NULL, 5);
     funnel_fit *fit = sample_or_fail(density, (funnel_sample_options){.seed = 1, .chains = 2});
     ck_assert(fit->complete && !fit->verdict.trusted);
-    ck_assert_uint_lt(fit->gradients, 30000000);
+    ck_assert_uint_lt(fit->gradients, 3000000);
     funnel_fit_free(fit);
     funnel_density_free(density);
 }

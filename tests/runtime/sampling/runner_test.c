@@ -70,8 +70,8 @@ static bool count_down(void *context, const funnel_progress *progress) {
     return store->rounds_left-- > 0;
 }
 
-static funnel_fit *run_a_little(const Density *density, funnel_sample_options options, Store *store, int rounds,
-                                funnel_error *error) {
+static funnel_fit *run_a_little(const Density *density, funnel_sample_options options, Store *store,
+                                int rounds, funnel_error *error) {
     store->rounds_left = rounds;
     options.progress = count_down;
     options.progress_context = store;
@@ -95,7 +95,8 @@ static double walled_normal(void *context, const double *x, double *grad) {
 
 START_TEST(a_run_stopped_again_and_again_gives_the_same_draws) {
     Gaussian gaussian = {.dim = 3, .spread = 10, .correlation = 0.9};
-    Density *wall = target_new(1, walled_normal, NULL, 0), *dense = target_new(3, target_gaussian, &gaussian, 0);
+    Density *wall = target_new(1, walled_normal, NULL, 0),
+            *dense = target_new(3, target_gaussian, &gaussian, 0);
     Density hierarchy = target_hierarchy(&HIERARCHY);
     const Density *density = _i == 0 ? &hierarchy : _i == 1 ? dense : wall;
     funnel_sample_options options = {.seed = 3, .chains = 2, .ess = _i == 0 ? 2000 : 0};
@@ -126,7 +127,8 @@ START_TEST(a_state_that_does_not_fit_is_refused) {
     Store store = {0};
     funnel_error error;
     funnel_fit_free(run_a_little(&density, (funnel_sample_options){.chains = 2}, &store, 2, &error));
-    ck_assert_ptr_null(run_a_little(&density, (funnel_sample_options){.chains = 2, .thin = 2}, &store, 2, &error));
+    ck_assert_ptr_null(
+        run_a_little(&density, (funnel_sample_options){.chains = 2, .thin = 2}, &store, 2, &error));
     store.state_size -= 8;
     ck_assert_ptr_null(run_a_little(&density, (funnel_sample_options){.chains = 2}, &store, 2, &error));
     ck_assert_ptr_nonnull(strstr(error.message, "cannot resume"));
@@ -138,8 +140,8 @@ START_TEST(a_given_warm_up_is_obeyed) {
     static const size_t lengths[] = {FUNNEL_NO_WARMUP, 1, 2, 3, 5, 11, 37, 150, 1000};
     Density density = target_hierarchy(&HIERARCHY);
     for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
-        funnel_fit *fit =
-            sample_or_fail(&density, (funnel_sample_options){.chains = 1 + i % 3, .warmup = lengths[i], .draws = 7});
+        funnel_fit *fit = sample_or_fail(
+            &density, (funnel_sample_options){.chains = 1 + i % 3, .warmup = lengths[i], .draws = 7});
         ck_assert_uint_eq(fit->warmup, i ? lengths[i] : 0);
         ck_assert_uint_eq(fit->draws, 7);
         funnel_fit_free(fit);
@@ -156,7 +158,8 @@ START_TEST(thinning_and_keeping_pick_from_the_same_chain) {
     ck_assert_str_eq(some->names[1], "theta[3]");
     ck_assert_str_eq(some->names[2], "lp__");
     for (size_t i = 0; i < 10; i++)
-        ck_assert_double_eq(some->rows[3][i * some->column_count + 1], all->rows[3][(3 * i + 2) * all->column_count + 4]);
+        ck_assert_double_eq(some->rows[3][i * some->column_count + 1],
+                            all->rows[3][(3 * i + 2) * all->column_count + 4]);
     funnel_fit_free(all);
     funnel_fit_free(some);
 }

@@ -104,12 +104,17 @@ static void convert(const Workspace *workspace, const double *from, double *to, 
     memcpy(to, from, 2 * sizeof *to);
     for (size_t j = 0; j < workspace->model->groups; j++) {
         Site site = site_at(workspace, j, from[0], exp(from[1]));
-        to[2 + j] = to_plain ? site.centre + from[2 + j] * site.scale : (from[2 + j] - site.centre) / site.scale;
+        to[2 + j] =
+            to_plain ? site.centre + from[2 + j] * site.scale : (from[2 + j] - site.centre) / site.scale;
     }
 }
 
-static void to_plain(void *workspace, const double *from, double *to) { convert(workspace, from, to, true); }
-static void from_plain(void *workspace, const double *from, double *to) { convert(workspace, from, to, false); }
+static void to_plain(void *workspace, const double *from, double *to) {
+    convert(workspace, from, to, true);
+}
+static void from_plain(void *workspace, const double *from, double *to) {
+    convert(workspace, from, to, false);
+}
 
 static void hierarchy_values(void *workspace, const double *position, Rng *rng, double *values) {
     (void)rng;
@@ -152,11 +157,15 @@ funnel_fit *sample_or_fail(const Density *density, funnel_sample_options options
     return fit;
 }
 
-double moment(double value, double power) { return pow(value, power); }
-double is_below(double value, double bound) { return value < bound; }
+double moment(double value, double power) {
+    return pow(value, power);
+}
+double is_below(double value, double bound) {
+    return value < bound;
+}
 
-double fit_z(const funnel_fit *fit, size_t column, double (*f)(double value, double argument), double argument,
-             double truth) {
+double fit_z(const funnel_fit *fit, size_t column, double (*f)(double value, double argument),
+             double argument, double truth) {
     double *series = calloc(fit->chains * fit->draws, sizeof *series);
     const double *chains[FUNNEL_MAX_CHAINS];
     for (size_t c = 0; c < fit->chains; c++) {
@@ -164,8 +173,11 @@ double fit_z(const funnel_fit *fit, size_t column, double (*f)(double value, dou
         for (size_t i = 0; i < fit->draws; i++)
             series[c * fit->draws + i] = f(fit->rows[c][i * fit->column_count + column], argument);
     }
-    funnel_draws draws = {
-        .chains = chains, .chain_count = fit->chains, .draw_count = fit->draws, .column_count = 1, .draw_stride = 1};
+    funnel_draws draws = {.chains = chains,
+                          .chain_count = fit->chains,
+                          .draw_count = fit->draws,
+                          .column_count = 1,
+                          .draw_stride = 1};
     funnel_summary summary;
     funnel_status status = funnel_summarise(&draws, 1, &summary, NULL);
     free(series);
