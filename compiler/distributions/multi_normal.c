@@ -6,7 +6,7 @@ static void draw(Rng *rng, const double *inputs, size_t size, double *x) {
 
 const Distribution distribution_multi_normal = {
     .name = "MultiNormal",
-    .summary = "`chol=` is the lower Cholesky factor of the covariance, and `prec=` is its inverse.",
+    .summary = "`cov` is the covariance, `chol=` its lower Cholesky factor and `prec=` its inverse.",
     .example = "Vector(1, 0, -2), Identity(3) + 2",
     .arguments = {ONLY(REAL(mean), .rank = 1), MATRIX_SPREAD},
     .rank = 1,

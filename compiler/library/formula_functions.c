@@ -5,6 +5,8 @@
 #define INTERNAL(title, ...) PUBLIC(title, __VA_ARGS__), .internal = true
 
 const FormulaFunction formula_functions[] = {
+    {PUBLIC("Tanh", "a"), .formula = "e = Expm1(If(a < 0, 2 * a, -2 * a)); If(a < 0, e, -e) / (2 + e)",
+     .summary = "Hyperbolic tangent."},
     {PUBLIC("Ceil", "a"), .formula = "-Floor(-a)",
      .summary = "The least whole number that is not below `a`."},
     {PUBLIC("Frac", "a"), .formula = "a - Floor(a)", .summary = "`a - Floor(a)`, so `Frac(-0.1)` is 0.9."},
@@ -49,6 +51,21 @@ const FormulaFunction formula_functions[] = {
     {INTERNAL("LogShare", "p", "q"), .formula = "If(p < 0.5, Log(p), Log1p(-q))"},
     {INTERNAL("Log1mExp", "a"), .formula = "LogShare(-Expm1(a), Exp(a))"},
     {INTERNAL("LogHazardCdf", "a"), .formula = "If(a < -40, a, Log1mExp(-Exp(Min(a, 7))))"},
+
+    /* Phi(-t) Exp(t^2 / 2) for t >= 0: a least-squares fit whose relative error is under 5e-16. */
+    {INTERNAL("ScaledTail", "t"),
+     .formula = "top = 0.5 + t * (0.801194446490037 + t * (0.6328060070380694 + t * (0.31741980810824405 + t "
+                "* (0.11048935174443954 + t * (0.027589776923584646 + t * (0.004946000178611149 + t * "
+                "(0.0006166195055564149 + t * (4.8965750963844545e-05 + t * 1.9215150924387413e-06))))))));"
+                "bottom = 1 + t * (2.4002734537828982 + t * (2.680753144555979 + t * (1.8395959549387388 + t "
+                "* (0.8617677187188476 + t * (0.28910803779262245 + t * (0.07069331779423553 + t * "
+                "(0.012520522829551517 + t * (0.0015504524113797002 + t * (0.00012273893585450758 + t * "
+                "4.8165240608371515e-06))))))))); top / bottom"},
+
+    /* One Log serves both sides: (1 - w) - far restores what rounding took from w. */
+    {INTERNAL("LogPhi", "z"),
+     .formula = "t = Min(If(z < 0, -z, z), 1e10); scaled = ScaledTail(t); far = scaled * Exp(-t^2 / 2);"
+                "w = If(z < 0, scaled, 1 - far); Log(w) + If(z < 0, -z^2 / 2, (1 - w) - far)"},
 
     /* Of standard distributions that are symmetric about 0. The offset keeps a slope at z = 0. */
     {INTERNAL("LogCauchyCdf", "z"), .formula = "LogShare(Atan2(1, -z) / Pi, Atan2(1, z) / Pi)"},

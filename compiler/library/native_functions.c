@@ -24,8 +24,6 @@ const NativeFunction native_functions[] = {
      .summary = "The angle, from `-Pi` to `Pi`, of the point with y = `a` and x = `b`."},
     {UNARY("Sinh", sinh), .derivatives = {"Cosh(a)"}, .summary = "Hyperbolic sine."},
     {UNARY("Cosh", cosh), .derivatives = {"Sinh(a)"}, BETWEEN(1, INFINITY), .summary = "Hyperbolic cosine."},
-    {UNARY("Tanh", tanh), .derivatives = {"4 * Logistic(2 * a) * Logistic(-2 * a)"}, BETWEEN(-1, 1),
-     .summary = "Hyperbolic tangent."},
     {UNARY("Log10", log10), .derivatives = {"1 / (Log(10) * a)"}, .summary = "Logarithm to base 10."},
     {UNARY("Round", round), .derivatives = {"0"}, .whole = true,
      .summary = "The nearest whole number; halves go away from zero."},
@@ -47,9 +45,6 @@ const NativeFunction native_functions[] = {
     {BINARY("LogRising", special_log_rising), .internal = true,
      .derivatives = {"DigammaGap(a, b)", "Digamma(a + b)"}},
     {BINARY("DigammaGap", special_digamma_gap), .internal = true},
-
-    {UNARY("LogPhi", special_log_phi), LOG_PROBABILITY, .derivatives = {"LogPhiByA(a)"}},
-    {UNARY("LogPhiByA", special_log_phi_by_z), .internal = true},
 
     {UNARY("LogBessel", special_log_bessel), .internal = true, .derivatives = {"LogBesselByA(a)"}},
     {UNARY("LogBesselByA", special_log_bessel_by_kappa), .internal = true},

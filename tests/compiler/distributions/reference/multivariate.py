@@ -51,11 +51,11 @@ def shares(weights):
 
 
 def multinomial(x, p):
-    return loggamma(fsum(x) + 1) + fsum(k * log(q) - loggamma(k + 1) for k, q in zip(x, p))
+    return loggamma(fsum(x) + 1) + fsum(k * log(q) - loggamma(k + 1) for k, q in zip(x, p, strict=True))
 
 
 def dirichlet(x, alpha):
-    return loggamma(fsum(alpha)) + fsum((a - 1) * log(q) - loggamma(a) for q, a in zip(x, alpha))
+    return loggamma(fsum(alpha)) + fsum((a - 1) * log(q) - loggamma(a) for q, a in zip(x, alpha, strict=True))
 
 
 def density(expression, variables, truth, points):
@@ -106,9 +106,19 @@ def cases():
         "x / Sum(x), Dirichlet(a)",
         "x[3] a[3]",
         lambda x, a: dirichlet(shares(x), a),
-        [(1, 2, 3, 1, 0.5, 4), (1e-100, 1, 1, 1e-3, 1e-3, 9), (1, 2, 1.00001, 1e10, 2e10, 1e10), (1e-9, 1, 1e-9, 2, 1e9, 1)],
+        [
+            (1, 2, 3, 1, 0.5, 4),
+            (1e-100, 1, 1, 1e-3, 1e-3, 9),
+            (1, 2, 1.00001, 1e10, 2e10, 1e10),
+            (1e-9, 1, 1e-9, 2, 1e9, 1),
+        ],
     )
-    counts = [(2, 0, 5, 1, 2, 3), (0, 0, 0, 1, 2, 3), (1e10, 1e10 + 1e5, 1e10, 1, 1, 1), (0, 3, 1e6, 1e-6, 1e-6, 1)]
+    counts = [
+        (2, 0, 5, 1, 2, 3),
+        (0, 0, 0, 1, 2, 3),
+        (1e10, 1e10 + 1e5, 1e10, 1, 1, 1),
+        (0, 3, 1e6, 1e-6, 1e-6, 1),
+    ]
     for spelling, weight in [("a / Sum(a)", mpf), ("logit=a", exp)]:
         yield density(
             f"x, Multinomial(Sum(x), {spelling})",

@@ -1,6 +1,6 @@
 /* The special functions behind the distributions, called directly and compared with mpmath. */
 #include "compiler/library/functions.h"
-#include "tests/compiler/reference/cases.h"
+#include "tests/compiler/distributions/reference/cases.h"
 #include "tests/support/suite.h"
 
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "tests/compiler/reference/cases.h"
+#include "tests/compiler/distributions/reference/cases.h"
 
 #include "runtime/support/text.h"
 
@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define VALUES_PATH "tests/compiler/reference/values.txt"
+#define VALUES_PATH "tests/compiler/distributions/reference/values.txt"
 
 static Arena arena;
 static LIST(Case) cases;

@@ -62,7 +62,13 @@ def public():
         ("Delta", lambda a: int(a == 0), steps),
     ]:
         yield Case("function", f"{name}(a)", "a", function, single(values))
-    yield Case("function", "Log(Phi(a))", "a", log_phi, single([-1e8, -50, -3, 0, 4, 30]))
+    yield Case(
+        "function",
+        "Log(Phi(a))",
+        "a",
+        log_phi,
+        single([-1e30, -1e9, -100, -11, -3, -0.4, 0, 1e-3, 2, 6, 8.2, 35]),
+    )
     yield Case("function", "Atan2(a, b)", "a b", m.atan2, product([-3, 1e-9, 2], [-5, 0.1]))
     yield Case("function", "Mod(a, b)", "a b", lambda a, b: a % b, product([-7.5, 0.2, 11], [-2, 3]))
     yield Case("function", "LBeta(a, b)", "a b", lbeta, product(SIZES[::2], SIZES[1::2]))
@@ -101,7 +107,6 @@ def internal():
         return truth.gamma_tails(a, m.exp(log_x))
 
     pairs = list(product(SIZES, [1e-10, 0.5, 3, 1e3, 1e18]))
-    zs = [-1e9, -100, -20.1, -19.9, -3, 0, 1e-3, 6, 35]
     cells = [(n * (n + 1) // 2 + k) for n, k in [(1, 0), (12, 5), (300, 0), (300, 100), (300, 299)]]
     skews = product([-1e3, -2.5, -0.3, -1e-7, 0.01, 1.5, 12], [-1e4, -2, -1e-3, 0.2, 30])
     angles = product([-3.14, -1.5, -1e-3, 0.4, 2.8], [1e-6, 0.7, 6, 40, 1e5])
@@ -109,7 +114,6 @@ def internal():
         ("Trigamma", "!a", lambda a: m.psi(1, a), single([*SIZES, -0.3, -7.5])),
         ("LogRising", "!a !b", lambda a, k: m.loggamma(a + k) - m.loggamma(a), pairs),
         ("DigammaGap", "!a !b", lambda a, k: m.digamma(a + k) - m.digamma(a), pairs),
-        ("LogPhi", "a", log_phi, single(zs)),
         ("LogBessel", "a", lambda k: m.log(m.besseli(0, k)) - k, single([*SIZES, 24.9, 25])),
         ("LogGammaCdf", "a b", tail(gamma_tails, 0), gamma_points()),
         ("LogGammaCcdf", "a b", tail(gamma_tails, 1), gamma_points()),

@@ -1,7 +1,26 @@
 """Tail probabilities in high precision, by other methods than the library's. Each gives (lower, upper)."""
 
-from mpmath import beta, binomial, cos, exp, fsum, hyp1f1, hyperu, inf, log, log1p, loggamma, mp, mpf
-from mpmath import besseli, ncdf, npdf, pi, quad, sqrt
+from mpmath import (
+    besseli,
+    beta,
+    binomial,
+    cos,
+    exp,
+    fsum,
+    hyp1f1,
+    hyperu,
+    inf,
+    log,
+    log1p,
+    loggamma,
+    mp,
+    mpf,
+    ncdf,
+    npdf,
+    pi,
+    quad,
+    sqrt,
+)
 
 LONG = {"maxterms": 10**7, "maxprec": 10**5}
 
@@ -17,10 +36,7 @@ def gamma_tails(a, x):
         with mp.extradps(60):
             lower = exp(a * log(x) - x - loggamma(a + 1)) * hyp1f1(1, a + 1, x, **LONG)
             return lower, 1 - lower
-    if a < 1e3:
-        upper = kernel * hyperu(1, 1 + a, x)
-    else:
-        upper = kernel / x * series(lambda n: (a - n) / x)
+    upper = kernel * hyperu(1, 1 + a, x) if a < 1000.0 else kernel / x * series(lambda n: (a - n) / x)
     return 1 - upper, upper
 
 

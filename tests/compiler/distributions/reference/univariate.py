@@ -46,7 +46,14 @@ def gamma_density(x, a, b):
 def normals():
     spreads = {"b": sqrt, "sd=b": mpf, "prec=b": lambda b: 1 / sqrt(b), "Exp(b)": lambda b: exp(b / 2)}
     for spelling, sd in spreads.items():
-        points = [(1.5, 0.2, 3), (-40, 1, 0.5), (1e6, 0, 2), (1e9 + 1, 1e9, 1.5), (1e-40, 0, 1e-30), (3, 2, 90)]
+        points = [
+            (1.5, 0.2, 3),
+            (-40, 1, 0.5),
+            (1e6, 0, 2),
+            (1e9 + 1, 1e9, 1.5),
+            (1e-40, 0, 1e-30),
+            (3, 2, 90),
+        ]
         yield from family(
             f"Normal(a, {spelling})",
             "x a b",
@@ -108,7 +115,9 @@ def positive_families():
         lambda x, a: (2 / pi * m.atan(x / a), 2 / pi * m.atan(a / x)),
         points,
     )
-    yield from family("Exponential(a)", "x a", lambda x, a: log(a) - a * x, lambda x, a: hazard_tails(a * x), points)
+    yield from family(
+        "Exponential(a)", "x a", lambda x, a: log(a) - a * x, lambda x, a: hazard_tails(a * x), points
+    )
     yield from family(
         "Weibull(a, b)",
         "x a b",
@@ -126,7 +135,14 @@ def positive_families():
 
 
 def gamma_families():
-    points = [(1.3, 1, 2), (1e-200, 1e-3, 1e-3), (4, 1e-8, 0.1), (0.01, 40, 3), (900, 2.5, 7), (1002, 2e5, 200)]
+    points = [
+        (1.3, 1, 2),
+        (1e-200, 1e-3, 1e-3),
+        (4, 1e-8, 0.1),
+        (0.01, 40, 3),
+        (900, 2.5, 7),
+        (1002, 2e5, 200),
+    ]
     extreme = [(1.0001, 99999, 1e5), (1.0001, 1e5, 1e5), (1.000002, 1e12, 1e12), (3, 1e15, 2)]
     yield from family(
         "Gamma(a, b)", "x a b", gamma_density, lambda x, a, b: truth.gamma_tails(a, b * x), points, extreme
@@ -148,7 +164,10 @@ def gamma_families():
         [(1e12 + 1e6, 1e12)],
     )
     points = [(0.3, 2, 3), (-2000, 0.01, 1), (9, 4, 0.5), (1e-3, 3e5, 3e5)]
-    for call, to_gamma in [("ExpGamma", lambda a, b: (a, b)), ("ExpGamma2", lambda a, b: (a / 2, a / (2 * b)))]:
+    for call, to_gamma in [
+        ("ExpGamma", lambda a, b: (a, b)),
+        ("ExpGamma2", lambda a, b: (a / 2, a / (2 * b))),
+    ]:
         yield from family(
             f"{call}(a, b)",
             "x a b",
@@ -251,7 +270,11 @@ def counts():
             f"NegBinomial({spelling}, b)",
             "!x a b",
             lambda x, a, b, f=mean: (
-                loggamma(x + b) - loggamma(b) - loggamma(x + 1) + x * log(f(a) / b) - (x + b) * m.log1p(f(a) / b)
+                loggamma(x + b)
+                - loggamma(b)
+                - loggamma(x + 1)
+                + x * log(f(a) / b)
+                - (x + b) * m.log1p(f(a) / b)
             ),
             lambda x, a, b, f=mean: truth.beta_tails(b, x + 1, b / (b + f(a)), f(a) / (b + f(a))),
             at([(0, 2, 3), (5, 4, 1e-6), (7, 6.5, 1e12), (2, 5000, 40), (900, 4, 2), (3, 1e-50, 1)]),
@@ -272,7 +295,7 @@ def labels():
     def ordered(a, cuts):
         with m.extradps(500):
             below = [0, *(logistic(cut - a)[0] for cut in cuts), 1]
-            return [high - low for low, high in zip(below, below[1:])]
+            return [high - low for low, high in zip(below, below[1:], strict=False)]
 
     points = [(1, 0.2, 0.5, 0.3), (2, 1, 2, 4)]
     yield from from_masses(
