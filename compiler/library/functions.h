@@ -12,6 +12,7 @@ typedef struct {
     const char *name;
     int arity;
     bool internal; /* for library formulas only; models may use the name for something else */
+    bool whole;    /* the result is a whole number */
     union {
         double (*unary)(double);
         double (*binary)(double, double);
@@ -23,7 +24,6 @@ typedef struct {
      * means that a model may not pass a parameter there. */
     const char *derivatives[FUNCTION_MAX_ARITY];
     double lower, upper; /* bounds on the result; both zero if it has none */
-    bool whole;          /* the result is a whole number */
     const char *summary; /* one line for the reference table, unless internal */
 } NativeFunction;
 

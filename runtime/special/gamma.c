@@ -43,7 +43,7 @@ double special_stirling_remainder(double a) {
 double special_digamma(double a) {
     if (a <= 0) return a == floor(a) ? NAN : special_digamma(1 - a) - M_PI / tan(M_PI * remainder(a, 1));
     double shifted = 0;
-    for (; a < SPECIAL_STIRLING_FROM; a++) shifted += 1 / a;
+    while (a < SPECIAL_STIRLING_FROM) shifted += 1 / a++;
     double u = 1 / a;
     return log(a) - u * (0.5 + u * polynomial(digamma_series, u * u)) - shifted;
 }
@@ -54,7 +54,10 @@ double special_trigamma(double a) {
         return reflected * reflected - special_trigamma(1 - a);
     }
     double shifted = 0;
-    for (; a < SPECIAL_STIRLING_FROM; a++) shifted += 1 / (a * a);
+    while (a < SPECIAL_STIRLING_FROM) {
+        shifted += 1 / (a * a);
+        a++;
+    }
     double u = 1 / a;
     return shifted + u * (1 + u * (0.5 + u * polynomial(trigamma_series, u * u)));
 }
@@ -67,9 +70,9 @@ double special_log_rising(double a, double k) {
         /* The products below would overflow, and nothing cancels. */
         if (k > 1e15 * a) return special_lgamma(a + k) - special_lgamma(a);
         double product = 1, excess = 0; /* the product of a + j, and that of a + k + j less it */
-        for (; a < SPECIAL_STIRLING_FROM; a++) {
+        while (a < SPECIAL_STIRLING_FROM) {
             excess = excess * (a + k) + product * k;
-            product *= a;
+            product *= a++;
         }
         shifted = log1p(excess / product);
     }
@@ -83,7 +86,10 @@ double special_log_rising(double a, double k) {
 double special_digamma_gap(double a, double k) {
     if (!(a > 0 && k >= 0)) return NAN;
     double shifted = 0;
-    for (; a < SPECIAL_STIRLING_FROM; a++) shifted += k / (a + k) / a;
+    while (a < SPECIAL_STIRLING_FROM) {
+        shifted += k / (a + k) / a;
+        a++;
+    }
     double u = 1 / a, v = 1 / (a + k);
     double series =
         polynomial(digamma_series, u * u) + v * v * divided_difference(digamma_series, u * u, v * v);

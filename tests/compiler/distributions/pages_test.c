@@ -68,7 +68,8 @@ static void add_distributions(Text *page) {
 static void add_function(Text *page, const char *name, const char *const *arguments, int arity,
                          const char *summary) {
     text_add(page, "| `%s(", name);
-    for (int k = 0; k < arity && arguments[k]; k++) text_add(page, "%s%s", k ? ", " : "", arguments[k]);
+    for (int k = 0; k < arity && k < FUNCTION_MAX_ARITY && arguments[k]; k++)
+        text_add(page, "%s%s", k ? ", " : "", arguments[k]);
     text_add(page, ")` | %s |\n", summary);
 }
 
