@@ -6,7 +6,7 @@
 
 static const Token *last_token(const Parser *parser) {
     static const Token none = {.kind = TOKEN_END};
-    return parser->tokens.count ? &parser->tokens.items[parser->tokens.count - 1] : &none;
+    return parser->tokens.items ? &parser->tokens.items[parser->tokens.count - 1] : &none;
 }
 
 static const Token *open_bracket(const Parser *parser) {

@@ -45,7 +45,8 @@ int main(int argc, char **argv) {
     command_start_time = command_clock();
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an ordinary failed write */
     running_command = argc ? find_command(basename(argv[0])) : NULL;
-    if (!running_command && argc > 1 && (running_command = find_command(argv[1]))) {
+    if (!running_command && argc > 1 && find_command(argv[1])) {
+        running_command = find_command(argv[1]);
         argc--;
         argv++;
     }

@@ -51,8 +51,9 @@ def test_arviz_gets_labels_statistics_and_the_same_diagnostics(programs):
     assert (
         python(
             programs,
-            f"import arviz, funnel; fit = funnel.Model.from_file('{model}', '{data}').sample(seed=1); draws = fit.to_arviz()",
-            "assert (draws.posterior['variety_mean'].sel(variety_mean_dim_0='Maris') == fit['variety_mean[2]']).all()",
+            f"import arviz, funnel; fit = funnel.Model.from_file('{model}', '{data}').sample(seed=1)",
+            "draws = fit.to_arviz(); maris = draws.posterior['variety_mean'].sel(variety_mean_dim_0='Maris')",
+            "assert (maris == fit['variety_mean[2]']).all()",
             "assert draws.sample_stats['diverging'].dtype == bool",
             "assert abs(float(arviz.ess(draws)['sigma']) / fit.summary['sigma'].ess_bulk - 1) < 0.02",
         )

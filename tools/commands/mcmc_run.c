@@ -65,8 +65,8 @@ static int start_job(const Arguments *arguments, TextList operands, Job *job) {
     int status = model_load(&arguments->model, operands, loaded);
     if (status) return status;
     job->options = run_sample_options(&arguments->run);
-    if (arguments->run.init && !(job->init = model_read_point(loaded->model, arguments->run.init)))
-        return EXIT_BAD_INPUT;
+    if (arguments->run.init) job->init = model_read_point(loaded->model, arguments->run.init);
+    if (arguments->run.init && !job->init) return EXIT_BAD_INPUT;
     job->options.init = job->init;
     if (!arguments->output) return EXIT_TRUSTED;
     funnel_error error;
