@@ -1,0 +1,11 @@
+/* What the commands that read a run file share. */
+#pragma once
+
+#include "funnel/run.h"
+#include "tools/common/options.h"
+
+/* Fills a funnel_selection. */
+extern const Option selection_options[];
+
+/* Opens the one operand for reading. Returns null, having printed the failure. */
+funnel_run *stored_run_open(TextList operands);
