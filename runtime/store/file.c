@@ -106,7 +106,7 @@ static void create(funnel_run *run, bool may_replace) {
     store_ask(run, "PRAGMA page_count");
     if (store_ok(run) && file_size(run) == 0) {
         run->is_blank = true;
-        store_execute(run, "PRAGMA page_size = 8192");
+        store_execute(run, "PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL");
         store_begin_changes(run);
         store_execute(run, SCHEMA);
         return;
