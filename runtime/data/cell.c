@@ -62,7 +62,8 @@ bool cell_read_number(Cell cell, char mark, double *value) {
         end = mempcpy(end, cell.text, digits);
         cell = (Cell){cell.text + digits, cell.length - digits};
         if (!may_group || !skip_thousands_mark(&cell, mark)) break;
-        if ((digits = count_digits(cell)) != 3) return false;
+        digits = count_digits(cell);
+        if (digits != 3) return false;
     }
     for (size_t i = 0; i < cell.length; i++) {
         if (mark == ',' && cell.text[i] == '.') return false;

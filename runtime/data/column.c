@@ -28,6 +28,7 @@ bool column_grow(Column *column) {
 
 char *column_compose(const char *text, size_t length) {
     utf8proc_uint8_t *composed = NULL;
+    // NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): the options are flags
     utf8proc_map((const utf8proc_uint8_t *)text, length, &composed, UTF8PROC_STABLE | UTF8PROC_COMPOSE);
     return (char *)composed;
 }

@@ -52,7 +52,8 @@ static Column *add_named_column(DataSource *source, Cell name, funnel_error *err
         error_no_memory(error);
         return NULL;
     }
-    if (name.length && (column->name = column_compose(name.text, name.length))) return column;
+    column->name = name.length ? column_compose(name.text, name.length) : NULL;
+    if (column->name) return column;
     error_set(error, FUNNEL_BAD_USAGE, "a data name must be UTF-8 text, and not empty");
     source_clear(source);
     return NULL;

@@ -88,7 +88,8 @@ static funnel_status scan(Scanner *s, FILE *stream, funnel_error *error) {
         block[size] = '\0';
         for (char *next = block, *end = block + size; next < end && !s->stopped;) {
             size_t length = strcspn(next, "\r\n");
-            if (next + length < end && !next[length++])
+            if (next + length < end) length++; /* the byte that ended it */
+            if (!next[length - 1])
                 return error_set(error, FUNNEL_BAD_INPUT,
                                  "%s, line %zu: this is not UTF-8 text (it holds a zero byte)\n"
                                  "hint: from a spreadsheet, save as \"CSV UTF-8\"",

@@ -56,7 +56,8 @@ static bool read_header(Table *table, const Row *row) {
         if (!name.length) continue;
         column->rank = 1;
         column->name = column_compose(name.text, name.length);
-        if (!column->name && !(column->name = strndup(name.text, name.length))) return fail_for_memory(table);
+        if (!column->name) column->name = strndup(name.text, name.length);
+        if (!column->name) return fail_for_memory(table);
         table->named_count++;
         table->required = i + 1;
     }

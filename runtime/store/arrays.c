@@ -2,7 +2,6 @@
 #include "runtime/data/source.h"
 #include "runtime/store/store.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,7 +91,8 @@ static void load_arrays(funnel_run *run) {
     while (store_next(run, row)) {
         DataSource source = {0};
         Column *column = source_add_column(&source);
-        if (column && (column->name = strdup(store_text(row, 0))))
+        if (column) column->name = strdup(store_text(row, 0));
+        if (column && column->name)
             load_array(run, row, column);
         else
             store_fail(run, FUNNEL_NO_MEMORY, "out of memory");
@@ -104,7 +104,8 @@ static void load_arrays(funnel_run *run) {
 
 const funnel_data *funnel_run_data(funnel_run *run, funnel_error *error) {
     if (!run->data) {
-        if (!(run->data = funnel_data_new())) store_fail(run, FUNNEL_NO_MEMORY, "out of memory");
+        run->data = funnel_data_new();
+        if (!run->data) store_fail(run, FUNNEL_NO_MEMORY, "out of memory");
         store_begin_reading(run);
         load_arrays(run);
         store_end_reading(run, NULL);

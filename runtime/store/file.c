@@ -128,7 +128,8 @@ static void create(funnel_run *run, bool may_replace) {
 
 funnel_run *funnel_run_open(const char *path, funnel_run_mode mode, funnel_error *error) {
     funnel_run *run = calloc(1, sizeof *run);
-    if (!run || !(run->path = strdup(path))) {
+    if (run) run->path = strdup(path);
+    if (!run || !run->path) {
         free(run);
         error_no_memory(error);
         return NULL;

@@ -20,7 +20,7 @@ static void remember(funnel_run *run, const char *name, const void *value, size_
         return;
     }
     setting->next = run->settings;
-    setting->name = memcpy(setting->value + size + 1, name, strlen(name));
+    setting->name = memcpy(setting->value + size + 1, name, strlen(name) + 1);
     setting->size = size;
     memcpy(setting->value, value, size);
     run->settings = setting;

@@ -37,7 +37,7 @@ funnel_status view_init(View *view, const funnel_run *run, const funnel_selectio
         return error_set(error, FUNNEL_BAD_INPUT,
                          "%s holds %zu draws of each chain, so there are no draws %zu to %zu", run->path,
                          stored, from, to);
-    *view = (View){.shape = run->shape, .first = from - 1, .step = MIN(MAX(wanted.every, 1), stored + 1)};
+    *view = (View){.shape = run->shape, .first = from - 1, .step = MAX(MIN(wanted.every, stored), 1)};
     view->shape.draws = stored ? (to - from) / view->step + 1 : 0;
     if (!wanted.keep) return FUNNEL_OK;
     jmp_buf no_memory;

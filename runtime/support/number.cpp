@@ -29,9 +29,10 @@ static char *place_point(char *digits, char *end) {
     int exponent = end[-1] - '0';
     size_t fraction = digits[1] == '.' ? end - 3 - (digits + 2) : 0;
     char first = digits[0];
-    memmove(digits + exponent + 2, digits + 2, fraction);
-    memset(digits, '0', exponent + 1);
-    digits[1] = '.';
+    char rest[16]; // copies of a fixed size need no call
+    memcpy(rest, digits + 2, sizeof rest);
+    memcpy(digits, "0.000", 5);
+    memcpy(digits + exponent + 2, rest, sizeof rest);
     digits[exponent + 1] = first;
     return digits + exponent + 2 + fraction;
 }

@@ -16,7 +16,7 @@ static long calls_until_killed;
 
 static double normal(void *context, const double *x, double *grad) {
     (void)context;
-    if (calls_until_killed && --calls_until_killed == 0) raise(SIGKILL);
+    if (--calls_until_killed == 0) raise(SIGKILL);
     double logp = 0;
     for (int i = 0; i < DIM; i++) {
         grad[i] = -x[i] / (i + 1);
