@@ -3,6 +3,7 @@
  * definitions, it is compiled after the model itself. */
 #include "tools/summary/expectation.h"
 
+#include "funnel/evaluate.h"
 #include "tools/common/command.h"
 
 #include <stdlib.h>
@@ -108,6 +109,7 @@ static void evaluate(Expectation *expectation, const ColumnIndex *index, const f
     const funnel_variable *result = find_result(model);
     size_t inputs = funnel_model_parameter_count(model);
     size_t *columns = command_need(calloc(inputs + 1, sizeof *columns));
+    double *point = command_need(calloc(inputs + 1, sizeof *point));
     double *values = command_need(calloc(funnel_model_value_count(model) + 1, sizeof *values));
     for (size_t i = 0; i < inputs; i++) columns[i] = find_column(index, funnel_model_value_name(model, i));
     expectation->rows = command_need(calloc(draws->chains, sizeof(double *)));
@@ -115,8 +117,8 @@ static void evaluate(Expectation *expectation, const ColumnIndex *index, const f
         expectation->rows[chain] = command_need(calloc(draws->draws * result->size + 1, sizeof(double)));
         for (size_t draw = 0; draw < draws->draws; draw++) {
             const double *row = draws->rows[chain] + draw * draws->column_count;
-            for (size_t i = 0; i < inputs; i++) values[i] = row[columns[i]];
-            funnel_model_complete(evaluator, chain * draws->draws + draw, values);
+            for (size_t i = 0; i < inputs; i++) point[i] = row[columns[i]];
+            funnel_constrain(evaluator, point, values);
             memcpy(expectation->rows[chain] + draw * result->size, values + result->offset,
                    result->size * sizeof *values);
         }
@@ -125,6 +127,7 @@ static void evaluate(Expectation *expectation, const ColumnIndex *index, const f
     expectation->fit.draws = draws->draws;
     expectation->fit.rows = (const double *const *)expectation->rows;
     free(values);
+    free(point);
     free(columns);
 }
 
@@ -136,6 +139,7 @@ static int estimate(Expectation *expectation, const ColumnIndex *index, const fu
     funnel_error error;
     funnel_evaluator *evaluator = funnel_evaluator_new(model, FUNNEL_MODEL_SCALE, &error);
     if (!evaluator) return command_report(&error);
+    funnel_evaluator_seed(evaluator, index->draws->seed);
     name_elements(expectation, model, expression);
     evaluate(expectation, index, model, evaluator);
     funnel_evaluator_free(evaluator);
