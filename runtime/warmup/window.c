@@ -95,9 +95,10 @@ double window_correlation(const Window *window) {
         double spread = squares[j] - sum[j] * sum[j] / (2 * pairs);
         worst = fmax(worst, spread > 0 ? 1 - jumps[j] / spread : 1);
     }
-    double noise = sqrt(log((double)size + 1) / pairs);
-    worst = tanh(atanh(fmin(worst, 1)) - noise);
-    return worst > 0 ? pow(worst, 1 / (double)window->traces[0]->stride) : 0;
+    /* On Fisher's scale a correlation has standard error `error`, and the largest of many is biased up. */
+    double error = 1 / sqrt(pairs),
+           score = atanh(fmin(worst, 1)) - error * (sqrt(2 * log((double)size + 1)) - 0.5);
+    return score > error ? pow(tanh(score), 1 / (double)window->traces[0]->stride) : 0;
 }
 
 void window_transfer(Window *window, Archive *archive) {
