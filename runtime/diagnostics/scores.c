@@ -12,7 +12,13 @@ static const double LEAST_ESS = 25;       /* with less, a standard error means n
 static const double SIDE_Z = 2;           /* a shift that says which side is missing */
 static const double CLEAR_FAILURE = 1.5;  /* below this multiple of the limit, a longer run decides */
 static const double FLAT = 0.999;         /* the mean of a spread series whose score is nil */
-enum { MOST_SCALES = 3, DRAWS_PER_REGRESSOR = 20, MOST_CONVERTED = 20000, MOST_PROBED = 8 };
+enum {
+    FEWEST_DRAWS = 300,
+    MOST_SCALES = 3,
+    DRAWS_PER_REGRESSOR = 20,
+    MOST_CONVERTED = 20000,
+    MOST_PROBED = 8
+};
 
 typedef struct {
     Identities identities;
@@ -26,7 +32,8 @@ typedef struct {
 } Outcome;
 
 /* Mean over standard error. Spread series are far from symmetric, so the ratio is corrected for skewness by
- * Hall's transformation (1992), but never enlarged by it. */
+ * Hall's transformation (1992), but never enlarged by it, and then taken from Student's scale to the normal.
+ */
 static double z_score(Tester *tester, const double *series, double *mean) {
     funnel_summary summary = series_moments(&tester->summariser, series);
     *mean = summary.mean;
@@ -39,7 +46,8 @@ static double z_score(Tester *tester, const double *series, double *mean) {
         skewness += standard * standard * standard / (double)count;
     }
     double ratio = summary.mean / summary.sd, bend = fmin(skewness * ratio / 3, 0);
-    return sqrt(ess) * ratio * (bend > -1 ? 1 + bend + bend * bend / 3 : 1.0 / 3);
+    ratio *= bend > -1 ? 1 + bend + bend * bend / 3 : 1.0 / 3;
+    return copysign(sqrt(ess * log1p(ratio * ratio)), ratio);
 }
 
 static Outcome test_coordinate(Tester *tester, size_t coordinate, bool non_centred) {
@@ -160,6 +168,7 @@ void check_scores(Findings *findings) {
     if (!positions.column_count) return;
     if (!scores.column_count && input->density && input->density->logp_grad)
         score_positions(findings, &positions, &scores);
-    if (scores.column_count && scores.draw_count >= SERIES_MIN_DRAWS)
+    if (scores.column_count && scores.draw_count >= SERIES_MIN_DRAWS &&
+        scores.chain_count * scores.draw_count >= FEWEST_DRAWS)
         test_identities(findings, &positions, &scores);
 }

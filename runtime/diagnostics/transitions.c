@@ -194,10 +194,21 @@ static void check_weights(Findings *findings) {
                      k, pareto_k_limit(count));
 }
 
+/* A log of FBM's commands keeps every iteration, not only draws from the target. */
+static void check_tempered(Findings *findings) {
+    funnel_draws beta = findings_statistic(findings, "inverse_temperature__");
+    funnel_draws weight = findings_statistic(findings, "annealing_weight__");
+    if ((beta.column_count && findings_summarise(findings, &beta).mean != 1) ||
+        (weight.column_count && findings_summarise(findings, &weight).mean != 0))
+        findings_add(findings, CURE_NONE,
+                     "Some draws are tempered or weighted, which these summaries ignore. Use dist-est.");
+}
+
 void check_transitions(Findings *findings) {
     check_divergences(findings);
     check_energy(findings);
     check_stretches(findings);
     check_rejections(findings);
     check_weights(findings);
+    check_tempered(findings);
 }

@@ -21,3 +21,4 @@ extern "C" {
 #ifdef __cplusplus
 }
 #endif
+#include "funnel/program.h"

@@ -3,8 +3,6 @@
 #include "runtime/support/error.h"
 #include "runtime/support/parallel.h"
 
-#pragma weak program_kernel
-
 static const size_t MOST_ITERATIONS = 1000000000;
 
 funnel_status options_fill(const funnel_sample_options *options, funnel_sample_options *filled,
@@ -22,8 +20,6 @@ funnel_status options_fill(const funnel_sample_options *options, funnel_sample_o
                          MOST_ITERATIONS, filled->ess);
     if (filled->ess > 0 && filled->draws > 0)
         return error_set(error, FUNNEL_BAD_USAGE, "give a number of draws or a wanted ESS, not both");
-    if (!options_kernel(filled))
-        return error_set(error, FUNNEL_BAD_USAGE, "sampler programs are not built in");
     if (!filled->chains) filled->chains = FUNNEL_DEFAULT_CHAINS;
     if (!filled->thin) filled->thin = 1;
     if (!filled->threads) filled->threads = parallel_core_count();
