@@ -28,11 +28,14 @@ typedef struct {
     DataSource *source;
     ColumnState *states;
     size_t named_count, required; /* cells up to the last named column */
-    size_t rows, next_line, blank_line, total_line;
+    size_t rows, next_line, blank_line;
+    LineMark total; /* the first row named like a total; one that comes early is a category */
     bool is_second_pass;
     funnel_status status;
     funnel_error *error;
 } Table;
+
+enum { FOOTER_ROWS = 4 }; /* how near the end a row of totals is looked for */
 
 static const char MARKS[] = ".,";
 
@@ -65,7 +68,9 @@ static bool read_header(Table *table, const Row *row) {
 }
 
 static bool names_a_total(Cell cell) {
-    static const char *const words[] = {"total", "totals", "total:", "grand total", "sum", "all"};
+    static const char *const words[] = {"total", "totals", "total:", "grand total",
+                                        "sum",   "all",    "mean",   "average"};
+    if (!cell.length || cell.text[0] < 'A') return false;
     for (size_t i = 0; i < sizeof words / sizeof *words; i++)
         if (strlen(words[i]) == cell.length &&
             strncasecmp_l(words[i], cell.text, cell.length, text_locale()) == 0)
@@ -143,11 +148,10 @@ static bool read_row(void *context, const Row *row) {
     }
     table->status = check_row(table, row);
     if (table->status != FUNNEL_OK || !mark_line(table, row->line)) return false;
-    table->total_line = 0;
     for (size_t i = 0; i < table->required; i++) read_cell(table, i, row->cells[i], row->line);
     for (size_t i = 0; i < row->used; i++)
-        if (row->cells[i].length && (row->cells[i].text[0] & 0x40) && names_a_total(row->cells[i]))
-            table->total_line = row->line;
+        if (!table->total.line && names_a_total(row->cells[i]))
+            table->total = (LineMark){table->rows, row->line};
     table->rows++;
     return table->status == FUNNEL_OK;
 }
@@ -202,11 +206,16 @@ static bool plan_second_pass(Table *table) {
     return needed;
 }
 
-static bool ends_with_its_sum(const Column *column) {
-    if (column->label_count || column->size < 3) return false;
-    double sum = 0, last = column->values[column->size - 1];
-    for (size_t i = 0; i + 1 < column->size; i++) sum += isnan(column->values[i]) ? 0 : column->values[i];
-    return last != 0 && fabs(sum - last) <= 0.01 * fabs(last); /* the cells may be rounded */
+/* Whether a row holds the sum or the mean of those above it, give or take their rounding. */
+static bool sums_up(const Column *column, size_t row) {
+    if (column->label_count || row < 2 || row >= column->size) return false;
+    double sum = 0, count = 0, total = column->values[row], slack = 0.01 * fabs(total);
+    for (size_t i = 0; i < row; i++) {
+        if (isnan(column->values[i])) continue;
+        sum += column->values[i];
+        count++;
+    }
+    return fabs(sum - total) < slack || fabs(sum / count - total) < slack;
 }
 
 static funnel_status finish(const Table *table) {
@@ -216,10 +225,10 @@ static funnel_status finish(const Table *table) {
         if (column->name && column->size != table->rows)
             return error_set(table->error, FUNNEL_IO_ERROR, "%s changed while it was being read",
                              table->path);
-        if (table->total_line && ends_with_its_sum(column))
+        if (table->total.row + FOOTER_ROWS >= table->rows && sums_up(column, table->total.row))
             return error_set(table->error, FUNNEL_BAD_INPUT,
                              "%s, line %zu: this row holds totals, not an observation\nhint: delete the row",
-                             table->path, table->total_line);
+                             table->path, table->total.line);
     }
     return FUNNEL_OK;
 }

@@ -105,6 +105,7 @@ static const struct {
     {"open.csv", "a,b\n1,2\n3,\"4\n5,6\n", "line 3: a quotation mark is never closed", false},
     {"stray.csv", "a,b\n1,2\n\"x,3\n\"y\",4\n", "line 3: a quotation mark is out of place", false},
     {"total.csv", "a,b\nx,1\ny,2\nTotal,3\n", "line 4: this row holds totals", false},
+    {"mean.csv", "a,b\nx,1\ny,2\nAverage,1.5\nSource: survey,\n", "line 4: this row holds totals", false},
     {"unclear.csv", "a;b\n1.234;5\n", "line 2, column \"a\": in 1.234 the mark", true},
     {"mixed.csv", "a;b\n1.5;5\n2,5;6\n", "line 2 has 1.5 but line 3 has 2,5", true},
     {"twice.csv", "a,a\n1,2\n", "has \"a\" twice", true},
