@@ -6,7 +6,7 @@
 
 static const Token *last_token(const Parser *parser) {
     static const Token none = {.kind = TOKEN_END};
-    return parser->tokens.items ? &parser->tokens.items[parser->tokens.count - 1] : &none;
+    return parser->tokens.count ? &parser->tokens.items[parser->tokens.count - 1] : &none;
 }
 
 static const Token *open_bracket(const Parser *parser) {
@@ -114,7 +114,7 @@ static char closing_shape(const Parser *parser, const Token *opening) {
 static void add_closing(Parser *parser, Token bracket) {
     const Token *opening = open_bracket(parser);
     char shape = first_byte(parser, &bracket);
-    if (!opening) parser_fail(parser, bracket.span, NULL, "this %c closes nothing", shape);
+    if (!parser->opener) parser_fail(parser, bracket.span, NULL, "this %c closes nothing", shape);
     if (shape != closing_shape(parser, opening))
         parser_fail(parser, bracket.span, NULL, "found %c, but the %c on line %zu needs its %c first", shape,
                     first_byte(parser, opening), source_line(parser->source, opening->span.start),
@@ -161,7 +161,7 @@ void layout_add(Parser *parser, Token token) {
 
 void layout_finish(Parser *parser) {
     const Token *opening = open_bracket(parser);
-    if (opening)
+    if (parser->opener)
         parser_fail(parser, opening->span,
                     arena_format(parser->arena, "add a %c", closing_shape(parser, opening)),
                     "the %c on line %zu is never closed", first_byte(parser, opening),

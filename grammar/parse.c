@@ -44,6 +44,9 @@ funnel_status parse_source(Arena *arena, const Source *source, ParseOptions opti
             "write repeated statements as arrays or loops",
             source_name(source), PARSE_MAX_BYTES >> 20);
     Parser parser = {.arena = arena, .source = source, .options = options, .error = error};
+    Token first_tokens[128]; /* enough for the library's formulas, which then take no memory for tokens */
+    parser.tokens.items = first_tokens;
+    parser.tokens.capacity = sizeof first_tokens / sizeof *first_tokens;
     jmp_buf *outer = arena->on_failure;
     arena->on_failure = &parser.failed;
     funnel_status status = run(&parser);
