@@ -60,7 +60,8 @@ static double fit_scales(const Draws *draws, const Window *window, double *scale
         double scale = g > 0 ? sqrt(z / g) : z;
         if (scale >= LEAST_SCALE && scale <= MOST_SCALE) scales[j] = scale;
         inverse[j] = 1 / scales[j];
-        widest = fmax(widest, z * g / fmax(-products[j] / freedom, fmin(z * g, 1) / 2));
+        products[j] = fmax(1, z * g / fmax(-products[j] / freedom, fmin(z * g, 1) / 2));
+        widest = fmax(widest, products[j]);
     }
     for (size_t i = 0; i < draws->rows; i++) {
         for (size_t j = 0; j < draws->dim; j++) {
@@ -220,12 +221,16 @@ MetricQuality metric_fit(const MetricFit *fit, const Window *window, double step
     window_centre(window, WINDOW_GRAD, draws.g, window->vectors[0]);
     MetricQuality quality = {.widest = fit_scales(&draws, window, (double *)metric->outer)};
     metric->rank = 0;
+    double *variances = memcpy(window->vectors[3], window->vectors[2], dim * sizeof(double));
     fit_directions(fit, &draws, window, step_cost, metric);
     if (metric->rank) {
         whiten_directions(fit, &draws, metric);
         for (size_t j = 0; j < dim; j++) ((double *)metric->inner)[j] = 1;
         quality.widest = fit_scales(&draws, window, (double *)metric->inner);
+        variances = window->vectors[2];
     }
+    for (size_t j = 0; j < dim; j++) ((double *)(metric->rank ? metric->inner : metric->outer))[j] *= pow(variances[j], knob("ALPHA", 0) / 2);
+    quality.reach = pow(quality.widest, 1 - knob("ALPHA", 0));
     metric_prepare(metric);
     for (size_t i = draws.training * dim; i < draws.rows * dim; i++)
         quality.loss += (draws.z[i] + draws.g[i]) * (draws.z[i] + draws.g[i]);

@@ -18,6 +18,7 @@ typedef struct {
     double loss;   /* the Fisher divergence that is left, on draws that did not choose the directions */
     double widest; /* the largest standard deviation of a whitened coordinate, estimated without noise from
                       those that fit well */
+    double reach;
 } MetricQuality;
 
 /* The arena must have `on_failure` set. */

@@ -169,7 +169,7 @@ static void after_learning(Sampler *sampler, bool must_end) {
 static void plan_fixed_orbit(Sampler *sampler, const Tally *nuts) {
     Tuning *tuning = &sampler->tuning;
     double angle = fmin(knob("TRAVEL", 1) * nuts->travel / nuts->transitions,
-                        knob("WIDE", 1.05) * M_PI / 2 * tuning->quality.widest);
+                        knob("WIDE", 1.05) * M_PI / 2 * tuning->quality.reach);
     if (knob("TIME", 0)) angle = knob("TIME", 0);
     double largest = 2 * atan(knob("SHRINK", 1.1) * tuning->nuts_step_size / 2), best = 0;
     for (size_t steps = (size_t)fmax(1, ceil(angle / largest));; steps++) {
