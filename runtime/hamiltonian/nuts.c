@@ -141,7 +141,7 @@ Transition nuts_transition(Orbits *orbits, unsigned most_depth) {
         .weight = 1,
         .transition = {.energy = start->energy},
     };
-    grow(&tree, most_depth);
+    grow(&tree, most_depth < NUTS_MOST_DEPTH ? most_depth : NUTS_MOST_DEPTH);
     if (tree.transition.jump) integrator_land(&orbits->integrator, tree.chosen);
     transition_finish(&tree.transition);
     return tree.transition;

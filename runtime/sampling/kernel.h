@@ -13,6 +13,11 @@ typedef struct {
     size_t warmup;                      /* iterations, if the options leave it to the sampler */
 } KernelPlan;
 
+typedef enum {
+    RETRY_DIVERGED, /* or a chain was stuck */
+    RETRY_SLOW,     /* the first draws have too small an ESS */
+} RetryReason;
+
 typedef struct {
     /* Checks the options' sampler program, and says which density it wants. */
     funnel_status (*needs)(const funnel_sample_options *options, funnel_scale *scale, unsigned *needs,
@@ -39,8 +44,9 @@ typedef struct {
      * returned. Returns 0 to end warm-up. A kernel that has this must itself obey options->warmup. */
     size_t (*adapt)(void *shared);
 
-    /* Asked when the draws so far have divergences. True: they are dropped, and `adapt` is called again. */
-    bool (*retry)(void *shared);
+    /* Asked when an open-ended run has gone badly. True: its draws are dropped, and `adapt` is called again.
+     */
+    bool (*retry)(void *shared, RetryReason reason);
 
     /* Releases what is not in the arena. */
     void (*teardown)(void *shared);

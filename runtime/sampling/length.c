@@ -10,7 +10,7 @@ enum { LONGEST_RUN = 32, MOST_ROW_NUMBERS = 1 << 28 };
 static const double GOAL_UNIT = 100;
 
 /* Half of what the verdict asks for, since a small ESS is a rough figure. */
-static const double HOPELESS_ESS_PER_CHAIN = 50;
+static const double SHORT_ESS_PER_CHAIN = 50;
 
 /* Columns first .. first + count - 1 of every chain's rows or points. */
 static funnel_draws view(Run *run, size_t table, bool of_points, size_t first, size_t count,
@@ -67,12 +67,15 @@ size_t run_first_goal(const Run *run) {
 }
 
 /* Whether some parameter would still have too few effective draws if the run grew by this factor. */
-static bool is_hopeless(const Run *run, double growth) {
+static bool falls_short(const Run *run, double growth) {
     for (size_t i = 0; i < run->columns.continuous_count; i++)
-        if (run->diagnosis.summaries[i].ess_bulk * growth <
-            HOPELESS_ESS_PER_CHAIN * (double)run->options.chains)
+        if (run->diagnosis.summaries[i].ess_bulk * growth < SHORT_ESS_PER_CHAIN * (double)run->options.chains)
             return true;
     return false;
+}
+
+bool run_mixes_slowly(const Run *run) {
+    return falls_short(run, 1);
 }
 
 size_t run_next_goal(const Run *run) {
@@ -80,7 +83,7 @@ size_t run_next_goal(const Run *run) {
     double saved = (double)run->schedule.saved, factor = run->diagnosis.length_factor;
     double cap = LONGEST_RUN * (double)run_first_goal(run);
     if (!run->sink) cap = fmin(cap, floor(MOST_ROW_NUMBERS / (double)(run->options.chains * rows->width)));
-    if (run->options.draws || !run->diagnosis.more_draws_help || is_hopeless(run, cap / saved))
+    if (run->options.draws || !run->diagnosis.more_draws_help || falls_short(run, cap / saved))
         return run->schedule.saved;
     double goal = round_up(saved * factor);
     return (size_t)fmax(saved, fmin(goal, cap));

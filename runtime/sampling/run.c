@@ -196,10 +196,15 @@ static funnel_status timed_round(Run *run, Pace *pace, funnel_error *error) {
     return status;
 }
 
+static bool starts_again(const Run *run) {
+    if (run->options.draws || !run->kernel->retry) return false;
+    if (run->diagnosis.caution_helps) return run->kernel->retry(run->plan.shared, RETRY_DIVERGED);
+    return run_mixes_slowly(run) && run->kernel->retry(run->plan.shared, RETRY_SLOW);
+}
+
 /* After a diagnosis at the goal. Returns whether there is more to do. */
 static bool go_on(Run *run) {
-    if (!run->options.draws && run->diagnosis.caution_helps && run->kernel->retry &&
-        run->kernel->retry(run->plan.shared)) {
+    if (starts_again(run)) {
         run->schedule.attempt++;
         begin_attempt(run);
         return true;
@@ -220,8 +225,9 @@ static funnel_status drive(Run *run, Pace *pace, funnel_error *error) {
             status = run_diagnose(run, error);
             if (status != FUNNEL_OK || pace->stopped || !go_on(run)) return status;
             pace->round = 1;
-        } else if ((status = timed_round(run, pace, error)) != FUNNEL_OK) {
-            return status;
+        } else {
+            status = timed_round(run, pace, error);
+            if (status != FUNNEL_OK) return status;
         }
     }
 }

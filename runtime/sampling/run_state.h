@@ -71,5 +71,8 @@ size_t run_block_size(const Run *run);
 funnel_status run_diagnose(Run *run, funnel_error *error);
 size_t run_first_goal(const Run *run);
 
+/* After a diagnosis: whether some parameter has far fewer effective draws than the verdict needs. */
+bool run_mixes_slowly(const Run *run);
+
 /* After a diagnosis: the draws per chain to go on to, which are those saved if the run should end. */
 size_t run_next_goal(const Run *run);

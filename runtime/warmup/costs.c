@@ -37,7 +37,7 @@ size_t costs_most_rank(const Costs *costs, size_t dim) {
     return dim > 1 ? rank : 0;
 }
 
-double costs_efficiency(const Costs *costs, Mixing mixing, size_t repeats) {
+static double efficiency(const Costs *costs, Mixing mixing, size_t repeats) {
     double correlation = pow(mixing.correlation, (double)repeats);
     return (1 - correlation) / (1 + correlation) / (costs->draw + (double)repeats * mixing.cost);
 }
@@ -46,7 +46,11 @@ size_t costs_best_repeats(const Costs *costs, Mixing mixing) {
     size_t repeats = 1;
     while (repeats < MOST_REPEATS &&
            (double)(repeats + 1) * mixing.cost <= MOST_WORK_PER_DRAW * costs->draw &&
-           costs_efficiency(costs, mixing, repeats + 1) > 1.02 * costs_efficiency(costs, mixing, repeats))
+           efficiency(costs, mixing, repeats + 1) > 1.02 * efficiency(costs, mixing, repeats))
         repeats++;
     return repeats;
+}
+
+double costs_best_efficiency(const Costs *costs, Mixing mixing) {
+    return efficiency(costs, mixing, costs_best_repeats(costs, mixing));
 }

@@ -23,4 +23,4 @@ typedef struct {
 
 /* The transitions per draw that give the most effective draws for their cost, and that ratio. */
 size_t costs_best_repeats(const Costs *costs, Mixing mixing);
-double costs_efficiency(const Costs *costs, Mixing mixing, size_t repeats);
+double costs_best_efficiency(const Costs *costs, Mixing mixing);

@@ -15,8 +15,21 @@ static const char *const STATISTIC_NAMES[STATISTIC_COUNT] = {
     [ENERGY] = "energy__",
 };
 
-enum { TYPICAL_WARMUP = 100, USUAL_HALVINGS = 10 };
+enum { TYPICAL_WARMUP = 100 };
 static const double FIRST_STEP_SIZE = 0.5, FIRST_SLICE_WIDTH = 4;
+
+/* Each degree of caution adds halvings, and divides the tolerance and the inaccuracy that is aimed at. */
+enum { USUAL_HALVINGS = 10, HALVINGS_PER_CAUTION = 2 };
+#define TOLERANCE knob("TOL", 1.5)
+#define INACCURACY knob("INACC", 0.2)
+
+/* While chains settle, the step size keeps up with them, and a fall in energy is no error. */
+#define SETTLING_ACCEPTANCE knob("STARGET", 0.7)
+#define SETTLING_GAIN knob("SGAIN", 0.7)
+
+/* Step sizes and numbers of steps vary by these shares, so that no orbit resonates with the target. */
+#define STEP_JITTER knob("SJIT", 0.15)
+#define LENGTH_JITTER knob("JIT", 0.3)
 
 static funnel_status needs(const funnel_sample_options *options, funnel_scale *scale, unsigned *wanted,
                            funnel_error *error) {
@@ -71,10 +84,9 @@ static void start(void *shared, Chain *chain) {
     Walker *walker = &sampler->walkers[chain->index];
     if (!sampler->density->dim || sampler->warmup == FUNNEL_NO_WARMUP) return;
     scout_start(&walker->scout, chain);
-    if (knob("CLIMB", 1)) climb_to_bulk(&walker->climb, &walker->scout, chain);
+    climb_to_bulk(&walker->climb, &walker->scout, chain);
 }
 
-/* Uniform within a share of 1, so that no orbit resonates with the target. */
 static double jitter(Rng *rng, double share) {
     return 1 + share * (2 * rng_uniform(rng) - 1);
 }
@@ -84,31 +96,27 @@ static Transition move(const Sampler *sampler, Walker *walker, Rng *rng) {
     Integrator *integrator = &walker->orbits.integrator;
     bool settling = tuning->stage == STAGE_SETTLE;
     integrator->metric = settling ? &walker->scout.metric : &sampler->metric;
-    integrator->step_size = walker->step_size * jitter(rng, 0.15);
-    integrator->most_halvings = settling ? 0 : USUAL_HALVINGS + 2 * tuning->caution;
-    integrator->tolerance = knob("TOL", 1.5) / (1 + (double)tuning->caution);
-    if (tuning->steps)
-        return fixed_transition(&walker->orbits,
-                                (size_t)((double)tuning->steps * jitter(rng, knob("JIT", 0.3)) + 0.5));
-    return nuts_transition(&walker->orbits,
-                           tuning->depth < NUTS_MOST_DEPTH ? tuning->depth : NUTS_MOST_DEPTH);
+    integrator->step_size = walker->step_size * jitter(rng, STEP_JITTER);
+    integrator->most_halvings = settling ? 0 : USUAL_HALVINGS + HALVINGS_PER_CAUTION * tuning->caution;
+    integrator->tolerance = TOLERANCE / (1 + (double)tuning->caution);
+    if (!tuning->steps) return nuts_transition(&walker->orbits, tuning->depth);
+    return fixed_transition(&walker->orbits,
+                            (size_t)((double)tuning->steps * jitter(rng, LENGTH_JITTER) + 0.5));
 }
 
 static void tune(const Tuning *tuning, Walker *walker, const Chain *chain, const Transition *transition) {
     Tally *tally = &walker->tally;
     tally->transitions++;
-    tally->steps += (double)transition->steps;
-    tally->halved_steps += (double)transition->halved_steps;
     tally->divergences += transition->divergent;
     tally->saturations += transition->saturated;
     tally->roughness += (1 - transition->accuracy) / (walker->step_size * walker->step_size);
     tally->travel += (double)transition->jump * 2 * atan(walker->orbits.integrator.step_size / 2);
     if (tuning->stage == STAGE_SETTLE) {
-        walker->step_size = step_size_update(walker->step_size, transition->acceptance, knob("STARGET", 0.7),
-                                             knob("SGAIN", 0.7));
+        walker->step_size =
+            step_size_update(walker->step_size, transition->acceptance, SETTLING_ACCEPTANCE, SETTLING_GAIN);
         scout_update(&walker->scout, chain);
-    } else if (!tuning->steps || tuning->stage == STAGE_LEARN) {
-        double target = 1 - (1 - knob("TARGET", 0.8)) / (1 + 2 * (double)tuning->caution);
+    } else if (tuning->stage != STAGE_TRIAL) {
+        double target = 1 - INACCURACY / (1 + 2 * (double)tuning->caution);
         double gain =
             tuning->stage == STAGE_LEARN ? pow(tally->transitions + 1, -0.7) : 1 / (tally->transitions + 4);
         walker->step_size = step_size_update(walker->step_size, transition->accuracy, target, gain);
@@ -140,12 +148,13 @@ static void step(void *shared, Chain *chain, bool warming_up, double *statistics
     statistics[ENERGY] = last.energy;
     if (!warming_up) return;
     walker->tally.evaluations += statistics[GRADIENTS];
-    window_record(&sampler->window, chain, tuning->observes_sites);
+    window_record(&sampler->window, chain, sampler->sites.count && tuning->stage <= STAGE_LEARN);
 }
 
 static void transfer(void *shared, Archive *archive) {
     Sampler *sampler = shared;
     ARCHIVE(archive, sampler->tuning);
+    if (sampler->tuning.stage > STAGE_SAMPLE || !sampler->tuning.repeats) archive->failed = true;
     metric_transfer(&sampler->metric, archive);
     sites_transfer(&sampler->sites, sampler->chains, sampler->chain_count, archive);
     window_transfer(&sampler->window, archive);

@@ -211,7 +211,7 @@ static void whiten_directions(const MetricFit *fit, const Draws *draws, const Me
 
 MetricQuality metric_fit(const MetricFit *fit, const Window *window, double step_cost, Metric *metric) {
     size_t length = window_length(window), dim = window->dim;
-    if (length < 4) return (MetricQuality){.loss = INFINITY, .widest = 1};
+    if (length < 4) return (MetricQuality){.loss = INFINITY, .widest = 1, .reach = 1};
     Draws draws = {.rows = window_size(window),
                    .training = (length - length / 4) * window->chains,
                    .dim = dim,
@@ -229,8 +229,10 @@ MetricQuality metric_fit(const MetricFit *fit, const Window *window, double step
         quality.widest = fit_scales(&draws, window, (double *)metric->inner);
         variances = window->vectors[2];
     }
-    for (size_t j = 0; j < dim; j++) ((double *)(metric->rank ? metric->inner : metric->outer))[j] *= pow(variances[j], knob("ALPHA", 0) / 2);
-    quality.reach = pow(quality.widest, 1 - knob("ALPHA", 0));
+    for (size_t j = 0; j < dim; j++)
+        ((double *)(metric->rank ? metric->inner : metric->outer))[j] *=
+            pow(variances[j], knob("ALPHA", 1) / 2);
+    quality.reach = pow(quality.widest, 1 - knob("ALPHA", 1));
     metric_prepare(metric);
     for (size_t i = draws.training * dim; i < draws.rows * dim; i++)
         quality.loss += (draws.z[i] + draws.g[i]) * (draws.z[i] + draws.g[i]);

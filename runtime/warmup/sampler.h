@@ -2,27 +2,29 @@
 #pragma once
 
 #include "runtime/hamiltonian/orbits.h"
+#include "runtime/sampling/kernel.h"
 #include "runtime/warmup/climb.h"
 #include "runtime/warmup/costs.h"
 #include "runtime/warmup/metric_fit.h"
-#include "runtime/warmup/scout.h"
 #include "runtime/warmup/sites.h"
 
 typedef enum {
     STAGE_NEW,
-    STAGE_SETTLE, /* each chain finds the bulk of the posterior, with short orbits and its own metric */
+    STAGE_SETTLE, /* each chain leaves its start behind, with short orbits and a metric of its own */
     STAGE_LEARN,  /* NUTS under a shared metric, which is refitted after each window */
-    STAGE_TRIAL,  /* the metric is frozen, and the step size and length of orbits are tuned */
+    STAGE_TUNE,   /* the metric is frozen, and NUTS finds its step size */
+    STAGE_TRIAL,  /* orbits of a fixed length are tried against NUTS */
     STAGE_SAMPLE,
 } Stage;
 
-/* Sums over a chain's transitions in the present window. */
+/* Sums over transitions in the present window. */
 typedef struct {
-    double transitions, evaluations, steps, halved_steps, divergences, saturations;
+    double transitions, evaluations, divergences, saturations;
     double roughness; /* (1 - accuracy) / step size^2, which varies little with the step size */
     double travel;    /* the angle from the start of an orbit to the point chosen */
 } Tally;
 
+/* What the sampler keeps for one chain. */
 typedef struct {
     _Alignas(CACHE_LINE) Orbits orbits;
     Scout scout;
@@ -32,22 +34,22 @@ typedef struct {
     double *slice_widths;
 } Walker;
 
-/* How the chains move at present, and how warm-up stands. Plain data. */
+/* How the chains move at present, and how warm-up stands. Plain data, with no padding. */
 typedef struct {
     size_t stage;   /* a Stage */
-    size_t caution; /* how often the run has started again */
+    size_t attempt; /* how often the run has started again */
+    size_t caution; /* how often that was for divergences */
     size_t repeats; /* transitions per iteration */
     size_t steps;   /* of a fixed orbit; 0 for NUTS */
     size_t depth;   /* the most that NUTS may reach */
-    size_t observes_sites;
 
     size_t done;                           /* warm-up iterations of this attempt, with the present window */
+    size_t length;                         /* that the present window should have */
     size_t windows;                        /* finished in this stage */
-    size_t length;                         /* of the present window */
     size_t calm_windows, drifting_windows; /* in a row */
-    Mixing nuts;                           /* in the last window that used it */
-    double nuts_step_size;
     MetricQuality quality;
+    Mixing nuts; /* in the last window that used it */
+    double nuts_step_size;
 } Tuning;
 
 typedef struct {
@@ -64,6 +66,30 @@ typedef struct {
     MetricFit fit;
 } Sampler;
 
-/* The kernel's `adapt` and `retry`. */
-size_t schedule_next_window(void *sampler);
-bool schedule_retry(void *sampler);
+/* schedule.c: the kernel's `adapt` and `retry`. */
+size_t schedule_next_window(void *shared);
+bool schedule_retry(void *shared, RetryReason reason);
+
+/* settle.c */
+
+/* Whether some chain's log density rose over the window by more than it wanders at equilibrium. */
+bool settle_is_climbing(const Sampler *sampler);
+
+/* Moves any chain that is caught where there is next to no mass to the best chain. Returns whether it did. */
+bool settle_rescue_strays(Sampler *sampler);
+
+/* Refits the sites, and restarts the chains' own metrics in the new coordinates. */
+void settle_fit_sites(Sampler *sampler);
+
+/* mixing.c */
+
+Tally mixing_tally(const Sampler *sampler);
+Mixing mixing_measure(const Sampler *sampler);
+double mixing_step_cost(const Sampler *sampler);
+
+/* The geometric mean over the chains. */
+double mixing_step_size(const Sampler *sampler);
+void mixing_set_step_size(Sampler *sampler, double step_size);
+
+/* Sets the steps and step size of fixed orbits, from a window of NUTS under the final metric. */
+void mixing_plan_fixed_orbits(Sampler *sampler);

@@ -1,292 +1,236 @@
-/* Decides, between windows of warm-up, what to fit and what to do next. */
-#include "funnel/sample.h"
-#include "runtime/hamiltonian/step_size.h"
+/* Decides, between windows of warm-up, what to fit and what to do next. Each stage lasts until it has done
+ * its job, so a near-Gaussian target takes about 50 iterations and a hard one about 1,000. */
 #include "runtime/warmup/knob.h"
 #include "runtime/warmup/sampler.h"
 
+#include <math.h>
 #include <string.h>
 
-enum { USUAL_DEPTH = 10, RUNAWAY_WINDOWS = 3 };
-enum { MOST_CAUTION = 2, MOST_SETTLE_WINDOWS = 30, MOST_LEARN_WINDOWS = 6, DISCRETE_WARMUP = 200 };
+/* Window lengths: iterations of each chain, and draws of all chains together. Learning doubles its windows.
+ */
+enum { SHORTEST_WINDOW = 10, ALL_DISCRETE_WARMUP = 200, RETRY_DRAWS = 128 };
+#define LEARN_DRAWS knob("LEARN", 64)
+#define TRIAL_DRAWS knob("TRIAL", 48)
 
-/* Iterations for each chain that give this many draws in all. */
+enum { MOST_SETTLE_WINDOWS = 30, WINDOWS_PER_RESCUE = 8, MOST_LEARN_WINDOWS = 6, RETRY_LEARN_WINDOWS = 4 };
+enum { USUAL_DEPTH = 10, MOST_CAUTION = 2 };
+#define SETTLE_DEPTH knob("SDEPTH", 3)
+#define FIRST_LEARN_DEPTH knob("LDEPTH", 5)
+#define SITE_CALM_WINDOWS knob("CALM", 2)
+
+/* After this many windows of long, accurate orbits that never turn, the posterior looks improper. Learning
+ * stops, or the chains would run on to where rounding swamps the density. */
+enum { RUNAWAY_WINDOWS = 3 };
+
+/* Learning ends when the Fisher divergence is under EXACT_LOSS. Otherwise it goes on while each window is
+ * WORTHWHILE_GAIN times as efficient as the last, or while iterations are correlated above SLOW. */
+#define EXACT_LOSS knob("EXACT", 0.1)
+#define WORTHWHILE_GAIN knob("WORTH", 1.5)
+#define SLOW knob("SLOW", 0.7)
+
+/* Where NUTS transitions are correlated above this, the scale changes from place to place, and no one length
+ * of orbit will do. */
+#define TOO_SLOW_FOR_FIXED knob("FIXCORR", 0.85)
+
+/* A run whose transitions already take this many steps is not tried again. */
+static const double MOST_RETRIED_STEPS = 4096;
+
 static size_t length_for(const Sampler *sampler, size_t draws) {
     size_t length = (draws + sampler->chain_count - 1) / sampler->chain_count;
-    return length < 10 ? 10 : length;
+    return length < SHORTEST_WINDOW ? SHORTEST_WINDOW : length;
 }
 
-static Tally total_tally(const Sampler *sampler) {
-    Tally total = {0};
-    for (size_t i = 0; i < sampler->chain_count; i++) {
-        const Tally *tally = &sampler->walkers[i].tally;
-        total.transitions += tally->transitions;
-        total.evaluations += tally->evaluations;
-        total.steps += tally->steps;
-        total.halved_steps += tally->halved_steps;
-        total.divergences += tally->divergences;
-        total.saturations += tally->saturations;
-        total.roughness += tally->roughness;
-        total.travel += tally->travel;
-    }
-    return total;
-}
-
-static double mean_step_size(const Sampler *sampler) {
-    double sum = 0;
-    for (size_t i = 0; i < sampler->chain_count; i++) sum += log(sampler->walkers[i].step_size);
-    return exp(sum / (double)sampler->chain_count);
-}
-
-static void share_step_size(Sampler *sampler, double step_size) {
-    for (size_t i = 0; i < sampler->chain_count; i++) sampler->walkers[i].step_size = step_size;
-}
-
-static double step_cost(const Sampler *sampler) {
-    return sampler->costs.step + metric_cost(sampler->metric.dim, sampler->metric.rank);
-}
-
-/* A short window seldom visits the tails, which mix the more slowly the less Gaussian the target is. */
-static double tail_correlation(const Sampler *sampler) {
-    return fmin(knob("TAILMAX", 0.6), 1 - pow(sampler->tuning.quality.widest, -knob("TAILPOW", 7)));
-}
-
-static Mixing measure_mixing(const Sampler *sampler) {
-    Tally total = total_tally(sampler);
-    double correlation = window_length(&sampler->window) < 4 ? 0 : window_correlation(&sampler->window);
-    double least = 1 - (1 - tail_correlation(sampler)) * (sampler->tuning.steps ? 0.95 : 0.75);
-    return (Mixing){
-        .cost = sampler->costs.transition + step_cost(sampler) * total.evaluations / total.transitions,
-        .correlation = fmax(least, pow(correlation, 1 / (double)sampler->tuning.repeats)),
-    };
-}
-
-static double best_efficiency(const Sampler *sampler, Mixing mixing) {
-    return costs_efficiency(&sampler->costs, mixing, costs_best_repeats(&sampler->costs, mixing));
-}
-
-/* Whether some chain's log density rose over the window by more than it wanders at equilibrium. */
-static bool is_climbing(const Sampler *sampler) {
-    const Window *window = &sampler->window;
-    for (size_t i = 0; i < window->chains; i++) {
-        double rise = sampler->chains[i].logp - *window_at(window, i, 0, WINDOW_LOGP);
-        if (rise > 4 + 3 * sqrt((double)window->dim)) return true;
-    }
-    return false;
-}
-
-static void enter(Sampler *sampler, Stage stage) {
+static void enter(Sampler *sampler, Stage stage, size_t length) {
     sampler->tuning.stage = stage;
-    sampler->tuning.windows = sampler->tuning.calm_windows = 0;
+    sampler->tuning.length = length;
+    sampler->tuning.windows = 0;
 }
 
+static void begin_sampling(Sampler *sampler, Mixing mixing) {
+    sampler->tuning.repeats =
+        knob("REPEATS", 0) ? knob("REPEATS", 0) : costs_best_repeats(&sampler->costs, mixing);
+    enter(sampler, STAGE_SAMPLE, 0);
+}
+
+/* A better metric allows larger steps at once. The energy error grows as the step size^2 times sqrt(loss). */
 static void refit_metric(Sampler *sampler) {
     MetricQuality quality =
         metric_fit(&sampler->fit, &sampler->window, sampler->costs.step, &sampler->metric);
     sampler->tuning.quality = quality;
-    share_step_size(sampler, fmax(mean_step_size(sampler), pow(1 + 4 * quality.loss, -0.25)));
+    mixing_set_step_size(sampler, fmax(mixing_step_size(sampler), pow(1 + 4 * quality.loss, -0.25)));
     TRACE("   fit: rank %zu/%zu loss %.3g widest %.3g\n", sampler->metric.rank, sampler->metric.most_rank,
           quality.loss, quality.widest);
 }
 
-/* A chain caught where there is next to no mass goes on from where the best chain is. */
-static void rescue_strays(Sampler *sampler) {
-    const Density *density = sampler->density;
-    size_t best = 0;
-    double most = -INFINITY;
-    for (size_t i = 0; i < sampler->chain_count; i++) {
-        double log_mass = scout_log_mass(&sampler->walkers[i].scout, &sampler->chains[i]);
-        if (log_mass > most) most = log_mass, best = i;
-    }
-    for (size_t i = 0; i < sampler->chain_count; i++) {
-        Chain *chain = &sampler->chains[i];
-        Walker *walker = &sampler->walkers[i];
-        if (scout_log_mass(&walker->scout, chain) >= most - 50 - 2 * (double)density->dim) continue;
-        TRACE("   rescue %zu\n", i);
-        memcpy(chain->position, sampler->chains[best].position,
-               (density->dim + density->discrete_count) * sizeof(double));
-        memcpy(walker->scout.metric.outer, sampler->walkers[best].scout.metric.outer,
-               density->dim * sizeof(double));
-        walker->step_size = sampler->walkers[best].step_size;
-        chain_evaluate(chain);
-        scout_restart(&walker->scout, chain);
-        sampler->tuning.calm_windows = 0;
-    }
+static void begin(Sampler *sampler) {
+    if (sampler->warmup == FUNNEL_NO_WARMUP)
+        enter(sampler, STAGE_SAMPLE, 0);
+    else if (!sampler->density->dim)
+        enter(sampler, STAGE_TRIAL, ALL_DISCRETE_WARMUP);
+    else if (sampler->tuning.attempt)
+        enter(sampler, STAGE_LEARN, length_for(sampler, RETRY_DRAWS));
+    else
+        enter(sampler, STAGE_SETTLE, SHORTEST_WINDOW);
 }
 
 static void after_settling(Sampler *sampler, bool must_end) {
     Tuning *tuning = &sampler->tuning;
-    tuning->calm_windows = is_climbing(sampler) ? 0 : tuning->calm_windows + 1;
-    if (tuning->windows >= MOST_SETTLE_WINDOWS) must_end = true;
-    if (tuning->calm_windows || tuning->windows % 8 == 0) rescue_strays(sampler);
-    if (!must_end && tuning->calm_windows < (sampler->sites.count ? knob("CALM", 2) : 1)) {
-        if (!sites_fit(&sampler->sites, &sampler->window, sampler->chains)) return;
-        for (size_t i = 0; i < sampler->chain_count; i++) {
-            Scout *scout = &sampler->walkers[i].scout;
-            for (size_t j = 0; j < sampler->sites.count; j++)
-                ((double *)scout->metric.outer)[sampler->density->sites.coordinates[j]] = 1;
-            scout_restart(scout, &sampler->chains[i]);
-        }
+    bool is_calm = !settle_is_climbing(sampler);
+    if ((is_calm || tuning->windows % WINDOWS_PER_RESCUE == 0) && settle_rescue_strays(sampler))
+        is_calm = false;
+    tuning->calm_windows = is_calm ? tuning->calm_windows + 1 : 0;
+    bool has_settled = tuning->calm_windows >= (sampler->sites.count ? SITE_CALM_WINDOWS : 1);
+    if (!must_end && !has_settled && tuning->windows < MOST_SETTLE_WINDOWS) {
+        settle_fit_sites(sampler);
         return;
     }
     memcpy(sampler->metric.outer, sampler->walkers->scout.metric.outer,
            sampler->density->dim * sizeof(double));
     refit_metric(sampler);
-    enter(sampler, STAGE_LEARN);
-    tuning->length = length_for(sampler, knob("LEARN", 64));
+    enter(sampler, STAGE_LEARN, length_for(sampler, LEARN_DRAWS));
 }
 
+static bool has_learnt(const Sampler *sampler, Mixing before, bool is_slow) {
+    const Tuning *tuning = &sampler->tuning;
+    if (tuning->windows >= MOST_LEARN_WINDOWS || tuning->drifting_windows >= RUNAWAY_WINDOWS) return true;
+    if (is_slow || settle_is_climbing(sampler)) return false;
+    if (tuning->attempt) return tuning->windows >= RETRY_LEARN_WINDOWS;
+    if (tuning->quality.loss < EXACT_LOSS) return true;
+    return tuning->windows >= knob("LWIN", 2) &&
+           costs_best_efficiency(&sampler->costs, tuning->nuts) <
+               WORTHWHILE_GAIN * costs_best_efficiency(&sampler->costs, before);
+}
+
+/* A change of the sites spoils the metric a little, so the last window changes none. */
 static void after_learning(Sampler *sampler, bool must_end) {
     Tuning *tuning = &sampler->tuning;
-    Mixing mixing = measure_mixing(sampler);
-    bool improving = tuning->windows == 1 ||
-                     best_efficiency(sampler, mixing) > 1.5 * best_efficiency(sampler, tuning->nuts);
-    bool is_slow = pow(mixing.correlation, (double)tuning->repeats) > knob("SLOW", 0.7);
-    bool goes_on = improving || is_slow || is_climbing(sampler) ||
-                   tuning->windows < knob("LWIN", 2) + 2 * tuning->caution;
-    TRACE("   nuts: cost %.0f corr %.3f\n", mixing.cost, mixing.correlation);
-    Tally total = total_tally(sampler);
-    bool drifts = 2 * total.saturations > total.transitions && mean_step_size(sampler) > 1;
+    Tally tally = mixing_tally(sampler);
+    bool drifts = 2 * tally.saturations > tally.transitions && mixing_step_size(sampler) > 1;
     tuning->drifting_windows = drifts ? tuning->drifting_windows + 1 : 0;
-    tuning->nuts = mixing;
-    tuning->repeats = (costs_best_repeats(&sampler->costs, mixing) + 1) / 2;
+    Mixing before = tuning->nuts;
+    tuning->nuts = mixing_measure(sampler);
+    bool is_slow = window_correlation(&sampler->window) > SLOW;
+    tuning->repeats = (costs_best_repeats(&sampler->costs, tuning->nuts) + 1) / 2;
     refit_metric(sampler);
-    if (tuning->quality.loss < knob("EXACT", 0.1) && mixing.correlation < 0.5 && !is_climbing(sampler) &&
-        !tuning->caution)
-        goes_on = false;
-    if (tuning->drifting_windows >= RUNAWAY_WINDOWS) goes_on = false;
-    if (!must_end && (sampler->warmup || (goes_on && tuning->windows < MOST_LEARN_WINDOWS))) {
-        if (tuning->observes_sites && knob("REFIT", 1))
-            sites_fit(&sampler->sites, &sampler->window, sampler->chains);
-        tuning->length *= 2;
+    if (must_end || (!sampler->warmup && has_learnt(sampler, before, is_slow))) {
+        enter(sampler, STAGE_TUNE, length_for(sampler, TRIAL_DRAWS) + tuning->length / 8);
         return;
     }
-    enter(sampler, STAGE_TRIAL);
-    tuning->length = length_for(sampler, knob("TRIAL", 48) * (is_slow ? 4 : 1));
+    sites_fit(&sampler->sites, &sampler->window, sampler->chains);
+    tuning->length *= 2;
 }
 
-/* A quarter turn of the widest coordinate makes it forget its past. More steps over that angle cost more and
- * are rejected less. */
-static void plan_fixed_orbit(Sampler *sampler, const Tally *nuts) {
+static void after_tuning(Sampler *sampler) {
     Tuning *tuning = &sampler->tuning;
-    double angle = fmin(knob("TRAVEL", 1) * nuts->travel / nuts->transitions,
-                        knob("WIDE", 1.05) * M_PI / 2 * tuning->quality.reach);
-    if (knob("TIME", 0)) angle = knob("TIME", 0);
-    double largest = 2 * atan(knob("SHRINK", 1.1) * tuning->nuts_step_size / 2), best = 0;
-    for (size_t steps = (size_t)fmax(1, ceil(angle / largest));; steps++) {
-        double step_size = 2 * tan(angle / (double)steps / 2);
-        double rejection = knob("REJ", 1.5) * step_size * step_size * nuts->roughness / nuts->transitions;
-        Mixing mixing = {
-            .cost = sampler->costs.transition + (double)steps * step_cost(sampler),
-            .correlation = 1 - (1 - fmin(rejection, 0.9)) * (1 - tail_correlation(sampler)),
-        };
-        double efficiency = best_efficiency(sampler, mixing);
-        if (tuning->steps && !(efficiency > best)) return;
-        best = efficiency;
-        tuning->steps = steps;
-        share_step_size(sampler, step_size);
-    }
+    Tally tally = mixing_tally(sampler);
+    tuning->nuts = mixing_measure(sampler);
+    tuning->nuts_step_size = mixing_step_size(sampler);
+    mixing_set_step_size(sampler, tuning->nuts_step_size);
+    if (knob("FIXED", 1) && !tuning->attempt && tally.travel > 0 && !tally.divergences &&
+        tuning->nuts.correlation < TOO_SLOW_FOR_FIXED)
+        mixing_plan_fixed_orbits(sampler);
+    if (tuning->steps || sampler->warmup)
+        enter(sampler, STAGE_TRIAL, tuning->length);
+    else
+        begin_sampling(sampler, tuning->nuts);
 }
 
-static void after_trial(Sampler *sampler, bool must_end) {
+static void after_trial(Sampler *sampler) {
     Tuning *tuning = &sampler->tuning;
-    Mixing mixing = measure_mixing(sampler);
-    Tally total = total_tally(sampler);
-    TRACE("   trial: cost %.0f corr %.3f\n", mixing.cost, mixing.correlation);
-    if (!tuning->steps) {
-        tuning->nuts_step_size = mean_step_size(sampler);
-        share_step_size(sampler, tuning->nuts_step_size);
-        tuning->nuts = mixing;
-        if (!must_end && !tuning->caution && knob("FIXED", 1) && !total.divergences &&
-            mixing.correlation < knob("FIXCORR", 0.85)) {
-            plan_fixed_orbit(sampler, &total);
-            return;
-        }
-    } else if (knob("FIXED", 1) < 2 && (total.divergences || best_efficiency(sampler, mixing) <
-                                                                 best_efficiency(sampler, tuning->nuts))) {
+    Tally tally = mixing_tally(sampler);
+    Mixing fixed = mixing_measure(sampler);
+    if (!sampler->density->dim) {
+        enter(sampler, STAGE_SAMPLE, 0);
+    } else if (tuning->steps && tally.transitions && !tally.divergences &&
+               costs_best_efficiency(&sampler->costs, fixed) >
+                   costs_best_efficiency(&sampler->costs, tuning->nuts)) {
+        begin_sampling(sampler, fixed);
+    } else {
         tuning->steps = 0;
-        share_step_size(sampler, tuning->nuts_step_size);
-        mixing = tuning->nuts;
-    }
-    tuning->repeats = knob("REPEATS", 0) ? knob("REPEATS", 0) : costs_best_repeats(&sampler->costs, mixing);
-    enter(sampler, STAGE_SAMPLE);
-}
-
-/* The iteration at which a stage must end if warm-up has a given length. */
-static size_t stage_end(const Sampler *sampler) {
-    size_t warmup = sampler->warmup;
-    if (!warmup) return SIZE_MAX;
-    switch ((Stage)sampler->tuning.stage) {
-    case STAGE_SETTLE: return (warmup + 1) / 2;
-    case STAGE_LEARN: return warmup - warmup / 5;
-    default: return warmup;
+        mixing_set_step_size(sampler, tuning->nuts_step_size);
+        begin_sampling(sampler, tuning->nuts);
     }
 }
 
-static void begin(Sampler *sampler) {
-    Tuning *tuning = &sampler->tuning;
-    enter(sampler, tuning->caution ? STAGE_LEARN : STAGE_SETTLE);
-    tuning->length = tuning->caution ? length_for(sampler, 128) : (size_t)knob("SETTLE", 10);
-    if (!sampler->density->dim) tuning->length = sampler->warmup ? sampler->warmup : DISCRETE_WARMUP;
-    if (sampler->warmup == FUNNEL_NO_WARMUP) enter(sampler, STAGE_SAMPLE);
+/* Iterations until the stage must end. A warm-up of a given length shares it out. */
+static size_t stage_room(const Sampler *sampler) {
+    size_t warmup = sampler->warmup, stage = sampler->tuning.stage;
+    if (!warmup || stage == STAGE_NEW) return SIZE_MAX;
+    size_t end = stage == STAGE_SETTLE  ? (warmup + 1) / 2
+                 : stage == STAGE_LEARN ? warmup - warmup / 4
+                 : stage == STAGE_TUNE  ? warmup - warmup / 8
+                                        : warmup;
+    return end > sampler->tuning.done ? end - sampler->tuning.done : 0;
 }
 
-/* Early orbits are kept short, since the metric that would make long ones needless is about to be found. */
+/* Learning leaves no stub of a window, and the stages after it have one window each. */
+static size_t window_to_run(const Sampler *sampler) {
+    const Tuning *tuning = &sampler->tuning;
+    size_t room = stage_room(sampler);
+    if (!sampler->warmup) return tuning->length;
+    size_t needed = tuning->stage == STAGE_SETTLE ? tuning->length : 3 * tuning->length;
+    return tuning->stage <= STAGE_LEARN && needed <= room ? tuning->length : room;
+}
+
+/* Early orbits are kept short, since the metric that makes long ones needless is about to be found. */
 static size_t depth_limit(const Tuning *tuning) {
-    size_t usual = USUAL_DEPTH + tuning->caution, early = knob("LDEPTH", 5) + tuning->windows;
-    if (tuning->stage == STAGE_SETTLE)
-        return knob("SDEPTH", 3) + (tuning->windows >= 4) + (tuning->windows >= 8);
+    size_t usual = USUAL_DEPTH + tuning->caution, early = FIRST_LEARN_DEPTH + tuning->windows;
+    if (tuning->stage == STAGE_SETTLE) return SETTLE_DEPTH + (tuning->windows >= 4) + (tuning->windows >= 8);
     if (tuning->drifting_windows >= RUNAWAY_WINDOWS) return tuning->depth;
     return tuning->stage == STAGE_LEARN && early < usual ? early : usual;
+}
+
+static void end_window(Sampler *sampler) {
+    bool must_end = stage_room(sampler) == 0;
+    sampler->tuning.windows++;
+    Tuning *tuning = &sampler->tuning;
+    Tally total = mixing_tally(sampler);
+    if (tuning->stage)
+        TRACE("stage %zu len %zu x%zu L %zu: step %.3g grads/trans %.1f travel %.2f div %.0f corr %.2f lp "
+              "%.1f %.1f\n",
+              tuning->stage, tuning->length, tuning->repeats, tuning->steps, mixing_step_size(sampler),
+              total.evaluations / total.transitions, total.travel / total.transitions, total.divergences,
+              window_correlation(&sampler->window), sampler->chains[0].logp,
+              sampler->chains[sampler->chain_count - 1].logp); // TRACE
+    switch ((Stage)sampler->tuning.stage) {
+    case STAGE_NEW: begin(sampler); break;
+    case STAGE_SETTLE: after_settling(sampler, must_end); break;
+    case STAGE_LEARN: after_learning(sampler, must_end); break;
+    case STAGE_TUNE: after_tuning(sampler); break;
+    case STAGE_TRIAL: after_trial(sampler); break;
+    case STAGE_SAMPLE: break;
+    }
+    window_rewind(&sampler->window);
+    for (size_t i = 0; i < sampler->chain_count; i++) sampler->walkers[i].tally = (Tally){0};
 }
 
 size_t schedule_next_window(void *shared) {
     Sampler *sampler = shared;
     Tuning *tuning = &sampler->tuning;
-    Tally total = total_tally(sampler);
-    if (tuning->stage)
-        TRACE("stage %zu len %zu x%zu L %zu: step %.3g grads/trans %.1f travel %.2f halved %.3f div %.0f lp "
-              "%.1f %.1f\n",
-              tuning->stage, tuning->length, tuning->repeats, tuning->steps, mean_step_size(sampler),
-              total.evaluations / total.transitions, total.travel / total.transitions,
-              total.halved_steps / total.steps, total.divergences, sampler->chains[0].logp,
-              sampler->chains[sampler->chain_count - 1].logp);
-    do {
-        bool must_end = tuning->done >= stage_end(sampler);
-        tuning->windows++;
-        if (tuning->stage == STAGE_NEW)
-            begin(sampler);
-        else if (!sampler->density->dim)
-            enter(sampler, STAGE_SAMPLE);
-        else if (tuning->stage == STAGE_SETTLE)
-            after_settling(sampler, must_end);
-        else if (tuning->stage == STAGE_LEARN)
-            after_learning(sampler, must_end);
-        else
-            after_trial(sampler, must_end);
-    } while (tuning->stage != STAGE_SAMPLE && tuning->done >= stage_end(sampler));
-    window_rewind(&sampler->window);
-    for (size_t i = 0; i < sampler->chain_count; i++) sampler->walkers[i].tally = (Tally){0};
+    do end_window(sampler);
+    while (tuning->stage != STAGE_SAMPLE && stage_room(sampler) == 0);
     tuning->depth = depth_limit(tuning);
-    tuning->observes_sites = sampler->sites.count && tuning->stage < STAGE_TRIAL;
     if (tuning->stage == STAGE_SAMPLE)
-        TRACE("sample x%zu L %zu step %.3g\n", tuning->repeats, tuning->steps, mean_step_size(sampler));
-    if (tuning->stage == STAGE_SAMPLE) return 0;
-    size_t left = stage_end(sampler) - tuning->done, length = tuning->length;
-    if (sampler->warmup && tuning->stage == STAGE_TRIAL) length = tuning->windows ? left : (left + 1) / 2;
-    if (length > left || (tuning->stage == STAGE_LEARN && 3 * length > left && sampler->warmup))
-        length = left;
-    if (!sampler->density->dim) length = tuning->length;
+        TRACE("sample x%zu L %zu step %.3g\n", tuning->repeats, tuning->steps, mixing_step_size(sampler));
+    size_t length = tuning->stage == STAGE_SAMPLE ? 0 : window_to_run(sampler);
     tuning->done += length;
     return length;
 }
 
-bool schedule_retry(void *shared) {
+/* Slow mixing is worth a longer warm-up only if the first was short, and so had not met the trouble. */
+bool schedule_retry(void *shared, RetryReason reason) {
     Sampler *sampler = shared;
     Tuning *tuning = &sampler->tuning;
-    if (tuning->drifting_windows >= RUNAWAY_WINDOWS || tuning->nuts.cost > 4096 * step_cost(sampler))
+    if (!sampler->density->dim || sampler->warmup == FUNNEL_NO_WARMUP ||
+        tuning->drifting_windows >= RUNAWAY_WINDOWS ||
+        tuning->nuts.cost > MOST_RETRIED_STEPS * mixing_step_cost(sampler))
         return false;
-    if (tuning->caution == MOST_CAUTION || !sampler->density->dim || sampler->warmup == FUNNEL_NO_WARMUP)
-        return false;
-    *tuning = (Tuning){.caution = tuning->caution + 1, .repeats = 1};
+    bool was_short = !sampler->warmup && !tuning->attempt &&
+                     tuning->done < length_for(sampler, RETRY_DRAWS) << RETRY_LEARN_WINDOWS;
+    if (reason == RETRY_SLOW ? !was_short : tuning->caution == MOST_CAUTION) return false;
+    *tuning = (Tuning){.attempt = tuning->attempt + 1,
+                       .caution = tuning->caution + (reason == RETRY_DIVERGED),
+                       .repeats = 1,
+                       .quality = tuning->quality};
     return true;
 }

@@ -75,6 +75,7 @@ void window_centre(const Window *window, WindowPart part, double *matrix, double
 
 double window_correlation(const Window *window) {
     size_t size = window->dim, length = window_length(window);
+    if (length < 4) return 0;
     double *sum = window->vectors[0], *squares = window->vectors[1], *jumps = window->vectors[2];
     for (size_t j = 0; j < size; j++) sum[j] = squares[j] = jumps[j] = 0;
     const double *origin = window_at(window, 0, 0, WINDOW_POSITION);
