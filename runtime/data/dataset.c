@@ -179,3 +179,10 @@ void dataset_describe_cell(const funnel_data *data, const DataArray *array, size
                  axis + 1 == array->rank ? "]" : "");
     }
 }
+
+const double *funnel_data_values(const funnel_data *data, const char *name, size_t *size) {
+    const DataArray *array = dataset_find(data, name);
+    bool usable = array && !array->problem;
+    if (size) *size = usable ? array->size : 0;
+    return usable ? array->values : NULL;
+}

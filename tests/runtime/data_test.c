@@ -168,6 +168,9 @@ START_TEST(sources_combine) {
     check_description(data, "n=0.5; id[1]=1; k[2][1]=1 2; z[1]=4; m[1][2]=5 nan; g[3]=b:2 nan a:1");
     ck_assert(!funnel_data_read(data, scratch_write("c.csv", "z\n5\n"), NULL));
     ck_assert_ptr_nonnull(strstr(dataset_find(data, "z")->problem, "different values"));
+    ck_assert_ptr_null(funnel_data_values(data, "z", NULL));
+    size_t size;
+    ck_assert(funnel_data_values(data, "k", &size)[1] == 2 && size == 2);
     funnel_data_free(data);
 }
 END_TEST

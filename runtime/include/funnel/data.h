@@ -24,3 +24,6 @@ FUNNEL_API funnel_status funnel_data_add(funnel_data *data, const char *name, in
 /* Adds a text column of UTF-8 strings, in which null marks a missing value. */
 FUNNEL_API funnel_status funnel_data_add_text(funnel_data *data, const char *name, size_t count,
                                               const char *const *cells, funnel_error *error);
+
+/* An array's row-major values, borrowed from the data; null if it has no usable one. `size` may be null. */
+FUNNEL_API const double *funnel_data_values(const funnel_data *data, const char *name, size_t *size);
