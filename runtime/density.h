@@ -34,10 +34,10 @@ typedef struct {
     double (*tempered)(void *workspace, const double *position, double weight, double *log_likelihood,
                        double *grad);
 
-    /* Draws a position from the `~` statements, ignoring bare energy terms and `logprior`, and returns the log
-     * density of that draw. Prior over this density is an importance weight: its mean is the prior's mass, it
-     * is 1 if `prior_is_exact`, and the result is NaN for a draw that breaks a declared constraint, whose weight
-     * is 0. Null if a parameter has no `~`; `flat_parameter` then names one. */
+    /* Draws a position from the `~` statements, ignoring bare energy terms and `logprior`, and returns the
+     * log density of that draw. Prior over this density is an importance weight: its mean is the prior's
+     * mass, it is 1 if `prior_is_exact`, and the result is NaN for a draw that breaks a declared constraint,
+     * whose weight is 0. Null if a parameter has no `~`; `flat_parameter` then names one. */
     double (*draw_prior)(void *workspace, Rng *rng, double *position);
     const char *flat_parameter;
     bool prior_is_exact, has_likelihood;
@@ -54,7 +54,7 @@ struct funnel_density {
     const double *discrete_lower, *discrete_upper; /* may be infinite */
     const char *const *coordinate_names;           /* in the user's terms, for messages */
 
-    size_t value_count; /* what a draw saves */
+    size_t value_count;            /* what a draw saves */
     size_t continuous_value_count; /* the leading values, which are continuous parameters or imputed */
     const char *const *value_names, *const *value_labels;
     const bool *value_is_fixed; /* constant by construction, as L[1,2] is; may be null */
@@ -82,7 +82,11 @@ struct funnel_density {
     void (*explain)(void *workspace, const double *position, funnel_error *error);
 
     /* funnel_model_density for the same model. */
-    const Density *(*variant)(const Density *density, funnel_scale scale, unsigned needs, funnel_error *error);
+    const Density *(*variant)(const Density *density, funnel_scale scale, unsigned needs,
+                              funnel_error *error);
+
+    /* Compiles the proposals of sampler programs. */
+    const struct Proposer *proposer;
 
     DensitySites sites;
     DensityParts parts;

@@ -15,8 +15,8 @@ typedef struct {
     double numbers[]; /* the mean, the scatter matrix, and the proposal's Cholesky factor */
 } State;
 
-static funnel_status bind(Step *step, const Program *program, funnel_error *error) {
-    (void)program;
+static funnel_status bind(Step *step, const Program *program, Arena *arena, funnel_error *error) {
+    (void)arena, (void)program;
     size_t d = step->coordinate_count;
     if (d > MOST_COORDINATES)
         return program_error(error, step->operation->name,

@@ -1,4 +1,5 @@
 /* Ties a program's names and ranges to the coordinates of a density. */
+#include "runtime/hamiltonian/lanes.h"
 #include "runtime/programs/words.h"
 
 #include <string.h>
@@ -62,6 +63,7 @@ static funnel_status bind_coordinates(const Chooser *chooser, const double *size
     if (!count)
         return program_error(chooser->error, operation->name, "the model has nothing that it can update");
     step->coordinates = ARENA_NEW(chooser->arena, size_t, count);
+    step->all_sizes = (double *)lanes_new(chooser->arena, chooser->size);
     step->sizes = ARENA_NEW(chooser->arena, double, count);
     for (size_t j = 0; j < chooser->size; j++) {
         if (!chooser->chosen[j]) continue;
@@ -69,7 +71,8 @@ static funnel_status bind_coordinates(const Chooser *chooser, const double *size
             return program_error(chooser->error, operation->name,
                                  "%s is discrete; update it with gibbs, slice-1 or met-1",
                                  chooser->density->coordinate_names[j]);
-        step->sizes[step->coordinate_count] = step->size * (step->uniform_size ? 1 : sizes[j]);
+        step->all_sizes[j] = step->sizes[step->coordinate_count] =
+            step->size * (step->uniform_size ? 1 : sizes[j]);
         step->coordinates[step->coordinate_count++] = j;
     }
     return FUNNEL_OK;
@@ -108,7 +111,7 @@ funnel_status program_bind(Program *program, const Density *density, Arena *aren
     for (size_t i = 0; !status && i < program->steps.count; i++) {
         Step *step = program->steps.items[i];
         if (step->operation->traits & OPERATION_MOVES) status = bind_coordinates(&chooser, sizes, step);
-        if (!status && step->operation->bind) status = step->operation->bind(step, program, error);
+        if (!status && step->operation->bind) status = step->operation->bind(step, program, arena, error);
     }
     return status;
 }

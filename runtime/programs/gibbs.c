@@ -133,8 +133,8 @@ static void gibbs_update(const Step *step, const Conditional *conditional, size_
         knowledge->log_width += log(moved / width) / (++knowledge->updates + 1);
 }
 
-static funnel_status bind_gibbs(Step *step, const Program *program, funnel_error *error) {
-    (void)program, (void)error;
+static funnel_status bind_gibbs(Step *step, const Program *program, Arena *arena, funnel_error *error) {
+    (void)arena, (void)program, (void)error;
     step->state_size = step->coordinate_count * sizeof(Knowledge) / sizeof(double);
     return FUNNEL_OK;
 }
@@ -160,7 +160,8 @@ static void binary_update(const Step *step, const Conditional *conditional, size
     draw_among(conditional, 0, 2);
 }
 
-static funnel_status bind_binary(Step *step, const Program *program, funnel_error *error) {
+static funnel_status bind_binary(Step *step, const Program *program, Arena *arena, funnel_error *error) {
+    (void)arena;
     const Density *density = program->density;
     for (size_t i = 0; i < step->coordinate_count; i++) {
         size_t j = step->coordinates[i];

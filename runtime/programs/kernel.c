@@ -116,7 +116,7 @@ static void step(void *context, Chain *chain, bool warming_up, double *statistic
     uint64_t evaluations = chain->evaluations;
     memcpy(runner->kept_position, chain->position, bytes);
     walker->adapting = warming_up;
-    walker_start_tally(walker);
+    walker_start_iteration(walker);
     bool kept = run_to_target(walker);
     if (shared->anneals) {
         statistics[3] = walker->log_weight;

@@ -1,50 +1,54 @@
 /* Random-walk Metropolis updates, of all coordinates at once or of one at a time. */
 #include "runtime/programs/conditional.h"
 
+#include <string.h>
+
 /* Under -b the chance is Barker's R / (1 + R). */
-static inline bool accepts(const Step *step, Walker *walker, double log_ratio) {
+static inline __attribute__((always_inline)) bool accepts(const Step *step, Walker *walker,
+                                                          double log_ratio) {
     if (!step_has(step, 'b')) return walker_accepts(walker, log_ratio);
     walker->tally.energy_change = -log_ratio;
     return walker_count(walker,
-                        rng_uniform(&walker->chain->rng) * (1 + exp(-log_ratio)) < 1 && log_ratio < INFINITY);
+                        noise_uniform(&walker->noise) * (1 + exp(-log_ratio)) < 1 && log_ratio < INFINITY);
 }
 
 /* The centre of the cell that holds x, in a randomly placed grid of cells 2 size wide. */
-static double grid_point(Rng *rng, double x, double size) {
-    double offset = rng_uniform(rng) - 0.5;
+static double grid_point(Noise *noise, double x, double size) {
+    double offset = noise_uniform(noise) - 0.5;
     return 2 * size * (offset + rint(x / (2 * size) - offset));
 }
 
-static inline void decide(const Step *step, Walker *walker, double old_logp, const double *old) {
-    double logp = walker_evaluate(walker);
-    if (accepts(step, walker, logp - old_logp))
-        walker_moved(walker, logp);
-    else
-        step_unpack(step, old, walker->chain->position);
+/* The candidate is a whole position. */
+static inline __attribute__((always_inline)) void decide(const Step *step, Walker *walker, Lanes *candidate) {
+    double old_logp = walker_logp(walker), logp = walker_evaluate_at(walker, candidate);
+    if (!accepts(step, walker, logp - old_logp)) return;
+    Lanes *position = (Lanes *)walker->chain->position;
+    for (size_t j = 0, width = lanes_for(walker->size); j < width; j++) position[j] = candidate[j];
+    walker_moved(walker, logp);
 }
 
-static void metropolis(const Step *step, Walker *walker) {
-    double logp = walker_logp(walker), factor = walker_step_factor(walker, step);
-    double *position = walker->chain->position, *old = walker->scratch[0], *noise = walker->scratch[1];
-    rng_normals(&walker->chain->rng, step->coordinate_count, noise);
-    for (size_t i = 0; i < step->coordinate_count; i++) {
-        double *x = &position[step->coordinates[i]];
-        old[i] = *x;
-        *x += factor * step->sizes[i] * noise[i];
-    }
-    decide(step, walker, logp, old);
+FOR_EACH_PROCESSOR static void metropolis(const Step *step, Walker *walker) {
+    double factor = walker_step_factor(walker, step);
+    const LooseLanes *noise = (const LooseLanes *)noise_take(&walker->noise, NOISE_NORMAL, walker->size);
+    const Lanes *position = (const Lanes *)walker->chain->position, *sizes = (const Lanes *)step->all_sizes;
+    Lanes *candidate = (Lanes *)walker->scratch[0];
+    for (size_t j = 0, width = lanes_for(walker->size); j < width; j++)
+        candidate[j] = position[j] + factor * sizes[j] * noise[j];
+    decide(step, walker, candidate);
 }
 
 static void grid_metropolis(const Step *step, Walker *walker) {
-    double logp = walker_logp(walker), factor = walker_step_factor(walker, step), *old = walker->scratch[0];
-    step_pack(step, walker->chain->position, old);
-    for (size_t i = 0; i < step->coordinate_count; i++)
-        walker->chain->position[step->coordinates[i]] =
-            grid_point(&walker->chain->rng, old[i], factor * step->sizes[i]);
-    decide(step, walker, logp, old);
+    double factor = walker_step_factor(walker, step), *candidate = walker->scratch[0];
+    memcpy(candidate, walker->chain->position, lanes_for(walker->size) * sizeof(Lanes));
+    for (size_t i = 0; i < step->coordinate_count; i++) {
+        double *x = &candidate[step->coordinates[i]];
+        *x = grid_point(&walker->noise, *x, factor * step->sizes[i]);
+    }
+    decide(step, walker, (Lanes *)candidate);
 }
 
-static inline void decide_one(const Step *step, const Conditional *conditional, double x) {
+static inline __attribute__((always_inline)) void decide_one(const Step *step, const Conditional *conditional,
+                                                             double x) {
     double logp = conditional_at(conditional, x);
     if (accepts(step, conditional->walker, logp - conditional->logp))
         conditional_move(conditional, logp);
@@ -54,12 +58,12 @@ static inline void decide_one(const Step *step, const Conditional *conditional, 
 
 static inline void normal_update(const Step *step, const Conditional *conditional, size_t i, double size) {
     (void)i;
-    decide_one(step, conditional, conditional->start + size * rng_normal(&conditional->walker->chain->rng));
+    decide_one(step, conditional, conditional->start + size * noise_normal(&conditional->walker->noise));
 }
 
 static inline void grid_update(const Step *step, const Conditional *conditional, size_t i, double size) {
     (void)i;
-    decide_one(step, conditional, grid_point(&conditional->walker->chain->rng, conditional->start, size));
+    decide_one(step, conditional, grid_point(&conditional->walker->noise, conditional->start, size));
 }
 
 static void single_metropolis(const Step *step, Walker *walker) {

@@ -57,8 +57,8 @@ static void *block_new(const Step *step, Walker *walker, Arena *arena) {
     return block;
 }
 
-static funnel_status bind(Step *step, const Program *program, funnel_error *error) {
-    (void)program, (void)error;
+static funnel_status bind(Step *step, const Program *program, Arena *arena, funnel_error *error) {
+    (void)arena, (void)program, (void)error;
     step->state_size =
         (sizeof(State) + step->coordinate_count * sizeof((State *)0)->coordinates[0]) / sizeof(double);
     return FUNNEL_OK;

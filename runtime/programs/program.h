@@ -44,7 +44,7 @@ typedef struct {
     void (*apply)(const Step *step, Walker *walker);
 
     /* The rest may be null. Checks the step against the density, and sets its `state_size` and `shared`. */
-    funnel_status (*bind)(Step *step, const Program *program, funnel_error *error);
+    funnel_status (*bind)(Step *step, const Program *program, Arena *arena, funnel_error *error);
     void (*unbind)(Step *step);
 
     /* Room for one chain, with nothing in it that a saved state needs. Null if out of memory. */
@@ -80,6 +80,7 @@ struct Step {
     /* Set by binding. */
     size_t *coordinates, coordinate_count;
     double *sizes;     /* of each of those, with `size` multiplied in */
+    double *all_sizes; /* the same for the whole position, padded, and zero where the step does not move */
     size_t state_size; /* numbers that each chain keeps for the step, starting at zero */
     void *shared;
 };

@@ -79,7 +79,7 @@ funnel_status funnel_program_iterate(funnel_program *self, funnel_error *error) 
     if (!isfinite(walker_logp(walker)) && !program_uses(&self->program, &annealing_operation))
         return error_set(error, FUNNEL_BAD_INPUT, "the log density at the starting point is %g",
                          self->chain.logp);
-    walker_start_tally(walker);
+    walker_start_iteration(walker);
     walker_run(walker, self->program.body);
     return FUNNEL_OK;
 }

@@ -20,16 +20,16 @@ static inline bool is_inside(const Slice *slice, double x) {
 }
 
 static inline Slice begin(const Conditional *conditional, double width) {
-    Rng *rng = &conditional->walker->chain->rng;
+    Noise *noise = &conditional->walker->noise;
     conditional->walker->tally.slice_updates++;
-    double start = conditional->start + (conditional->is_discrete ? rng_uniform(rng) - 0.5 : 0);
-    double low = start - width * rng_uniform(rng);
-    return (Slice){conditional, start, conditional->logp - rng_exponential(rng), width, low, low + width};
+    double start = conditional->start + (conditional->is_discrete ? noise_uniform(noise) - 0.5 : 0);
+    double low = start - width * noise_uniform(noise);
+    return (Slice){conditional, start, conditional->logp - noise_exponential(noise), width, low, low + width};
 }
 
 static inline void step_out(Slice *slice, long limit) {
     if (!limit) limit = MOST_STEPS;
-    long left = (long)((double)limit * rng_uniform(&slice->conditional->walker->chain->rng)),
+    long left = (long)((double)limit * noise_uniform(&slice->conditional->walker->noise)),
          right = limit - 1 - left;
     while (left-- > 0 && is_inside(slice, slice->low)) slice->low -= slice->width;
     while (right-- > 0 && is_inside(slice, slice->high)) slice->high += slice->width;
@@ -41,7 +41,7 @@ static void double_out(Slice *slice, long limit) {
     bool low_inside = is_inside(slice, slice->low), high_inside = is_inside(slice, slice->high);
     while (doublings-- && (low_inside || high_inside)) {
         double length = slice->high - slice->low;
-        if (rng_uniform(&slice->conditional->walker->chain->rng) < 0.5)
+        if (noise_uniform(&slice->conditional->walker->noise) < 0.5)
             low_inside = is_inside(slice, slice->low -= length);
         else
             high_inside = is_inside(slice, slice->high += length);
@@ -66,7 +66,7 @@ static inline void shrink(const Slice *slice, bool doubled) {
     const Conditional *conditional = slice->conditional;
     double ends[2] = {slice->low, slice->high};
     for (;;) {
-        double x = ends[0] + (ends[1] - ends[0]) * rng_uniform(&conditional->walker->chain->rng);
+        double x = ends[0] + (ends[1] - ends[0]) * noise_uniform(&conditional->walker->noise);
         if (x == slice->start || !isfinite(x)) break;
         double logp = probe(slice, x);
         if (logp >= slice->level && logp < INFINITY && (!doubled || could_double_from(slice, x))) {
@@ -116,7 +116,7 @@ static void plain_update(const Step *step, const Conditional *conditional, size_
 }
 
 static void overrelaxed_update(const Step *step, const Conditional *conditional, size_t i, double size) {
-    if (rng_uniform(&conditional->walker->chain->rng) < step->fraction)
+    if (noise_uniform(&conditional->walker->noise) < step->fraction)
         plain_update(step, conditional, i, size);
     else
         overrelax(conditional, size, step->limit, step->refinements);
@@ -130,8 +130,8 @@ static void overrelaxed_slice(const Step *step, Walker *walker) {
     conditional_sweep(step, walker, overrelaxed_update);
 }
 
-static funnel_status refuse_doubling(Step *step, const Program *program, funnel_error *error) {
-    (void)program;
+static funnel_status refuse_doubling(Step *step, const Program *program, Arena *arena, funnel_error *error) {
+    (void)arena, (void)program;
     return step->limit < 0
                ? program_error(error, step->operation->name, "doubling (a negative limit) is not supported")
                : FUNNEL_OK;

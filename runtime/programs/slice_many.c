@@ -5,7 +5,7 @@
 enum { MOST_TRIES = 100000 };
 
 static double draw_level(Walker *walker) {
-    return walker_logp(walker) - rng_exponential(&walker->chain->rng);
+    return walker_logp(walker) - noise_exponential(&walker->noise);
 }
 
 static bool is_inside(double logp, double level) {
@@ -13,56 +13,65 @@ static bool is_inside(double logp, double level) {
 }
 
 /* The side times the gradient says how much of the miss each coordinate is to blame for. Under -g only the
- * worst is shrunk, and under -G those within half of it; any others get a negative blame here. */
-static void assign_blame(const Step *step, const double *ends, const double *grad, double *blame) {
+ * worst is shrunk, and under -G also those within half of it. Returns the least blame that is shrunk. */
+static double least_blame(const Step *step, const double *sides, const double *grad, size_t dim) {
     double worst = 0;
-    for (size_t i = 0; i < step->coordinate_count; i++) {
-        blame[i] = (ends[2 * i + 1] - ends[2 * i]) * fabs(grad[step->coordinates[i]]);
-        worst = isnan(blame[i]) ? INFINITY : fmax(worst, blame[i]);
-    }
-    for (size_t i = 0; i < step->coordinate_count; i++)
-        blame[i] = isfinite(worst) && blame[i] < worst * (step_has(step, 'G') ? 0.5 : 1) ? -1 : 1;
+    for (size_t j = 0; j < dim; j++) worst = fmax(worst, sides[j] * fabs(grad[j]));
+    return isfinite(worst) ? worst * (step_has(step, 'G') ? 0.5 : 1) : 0;
 }
 
-static void *new_ends(const Step *step, Walker *walker, Arena *arena) {
-    (void)walker;
-    return ARENA_NEW(arena, double, 2 * step->coordinate_count + CACHE_LINE_DOUBLES);
+/* Moves the sides of the box that are to blame in to the rejected point. The gradient is in scratch[3]. */
+static void shrink_by_gradient(const Step *step, Walker *walker, double *low, double *high, double *point) {
+    double *own = walker->chain->position, *grad = walker->scratch[3], *sides = walker->scratch[4];
+    for (size_t j = 0; j < walker->dim; j++) sides[j] = high[j] - low[j];
+    double least = least_blame(step, sides, grad, walker->dim);
+    for (size_t j = 0; j < walker->dim; j++)
+        if (!(sides[j] * fabs(grad[j]) < least)) *(point[j] > own[j] ? &high[j] : &low[j]) = point[j];
 }
 
-static void box_slice(const Step *step, Walker *walker) {
-    size_t count = step->coordinate_count;
-    const size_t *coordinates = step->coordinates;
-    double level = draw_level(walker), factor = walker_step_factor(walker, step),
-           *position = walker->chain->position;
-    double *old = walker->scratch[0], *grad = walker->scratch[1], *blame = walker->scratch[2];
-    double *ends = walker->workspaces[step->index];
+static double evaluate_with_gradient(Walker *walker, Lanes *point) {
+    double *own = walker->chain->position;
+    walker->chain->position = (double *)point;
+    double logp = walker_tempered(walker, walker->beta, walker->scratch[3]);
+    walker->chain->position = own;
+    return logp;
+}
+
+/* The box spans the whole position, with no width where the step does not move. */
+FOR_EACH_PROCESSOR static void box_slice(const Step *step, Walker *walker) {
+    typedef __typeof__((Lanes){0} > (Lanes){0}) Mask;
+    size_t width = lanes_for(walker->size);
+    double level = draw_level(walker), factor = walker_step_factor(walker, step);
+    Lanes *position = (Lanes *)walker->chain->position, *point = (Lanes *)walker->scratch[0];
+    Lanes *low = (Lanes *)walker->scratch[1], *high = (Lanes *)walker->scratch[2];
     bool guided = step_has(step, 'g') || step_has(step, 'G');
-    Rng rng = walker->chain->rng;
-    for (size_t i = 0; i < count; i++) {
-        double side = factor * step->sizes[i];
-        old[i] = position[coordinates[i]];
-        ends[2 * i] = old[i] - side * rng_uniform(&rng);
-        ends[2 * i + 1] = ends[2 * i] + side;
+    const LooseLanes *shares = (const LooseLanes *)noise_take(&walker->noise, NOISE_UNIFORM, walker->size);
+    for (size_t j = 0; j < width; j++) {
+        Lanes sides = factor * ((const Lanes *)step->all_sizes)[j];
+        low[j] = position[j] - sides * shares[j];
+        high[j] = low[j] + sides;
     }
     walker->tally.slice_updates++;
     for (int tries = 0; tries < MOST_TRIES; tries++) {
-        for (size_t i = 0; i < count; i++)
-            position[coordinates[i]] = ends[2 * i] + (ends[2 * i + 1] - ends[2 * i]) * rng_uniform(&rng);
-        walker->chain->rng = rng;
+        shares = (const LooseLanes *)noise_take(&walker->noise, NOISE_UNIFORM, walker->size);
+        for (size_t j = 0; j < width; j++) point[j] = low[j] + (high[j] - low[j]) * shares[j];
         walker->tally.slice_evaluations++;
-        double logp = guided ? walker_tempered(walker, walker->beta, grad) : walker_evaluate(walker);
+        double logp = guided ? evaluate_with_gradient(walker, point) : walker_evaluate_at(walker, point);
         if (is_inside(logp, level)) {
+            for (size_t j = 0; j < width; j++) position[j] = point[j];
             walker_moved(walker, logp);
             return;
         }
-        bool selective = guided && isfinite(logp);
-        if (selective) assign_blame(step, ends, grad, blame);
-        for (size_t i = 0; i < count; i++) {
-            double x = position[coordinates[i]];
-            if (!selective || blame[i] > 0) ends[2 * i + (x > old[i])] = x;
+        if (guided && isfinite(logp)) {
+            shrink_by_gradient(step, walker, (double *)low, (double *)high, (double *)point);
+            continue;
+        }
+        for (size_t j = 0; j < width; j++) {
+            Mask above = point[j] > position[j];
+            high[j] = (Lanes)((above & (Mask)point[j]) | (~above & (Mask)high[j]));
+            low[j] = (Lanes)((above & (Mask)low[j]) | (~above & (Mask)point[j]));
         }
     }
-    step_unpack(step, old, position);
 }
 
 /* Each crumb is a normal step from the start, and each trial point is drawn from where the crumbs so far say
@@ -179,7 +188,6 @@ const Operation box_slice_operation = {
     .traits = OPERATION_MOVES,
     .examples = {"slice 4", "slice -g 6", "slice -G 6"},
     .apply = box_slice,
-    .workspace_new = new_ends,
 };
 
 const Operation gaussian_slice_operation = {

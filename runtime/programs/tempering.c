@@ -77,8 +77,8 @@ static funnel_status refuse_tempering_within(Body body, funnel_error *error) {
     return status;
 }
 
-static funnel_status bind_transition(Step *step, const Program *program, funnel_error *error) {
-    (void)program;
+static funnel_status bind_transition(Step *step, const Program *program, Arena *arena, funnel_error *error) {
+    (void)arena, (void)program;
     return refuse_tempering_within(step->body, error);
 }
 
@@ -109,7 +109,8 @@ static void annealing(const Step *step, Walker *walker) {
     walker_set_level(walker, level);
 }
 
-static funnel_status bind_annealing(Step *step, const Program *program, funnel_error *error) {
+static funnel_status bind_annealing(Step *step, const Program *program, Arena *arena, funnel_error *error) {
+    (void)arena;
     const DensityParts *parts = &program->density->parts;
     const char *name = step->operation->name;
     if (program_uses(program, &simulated_tempering_operation))

@@ -16,6 +16,7 @@ void walker_init(Walker *walker, Chain *chain, const Program *program, Arena *ar
                        .level = program->schedule.count - 1,
                        .beta = 1,
                        .direction = -1};
+    noise_init(&walker->noise, &chain->rng, walker->size, arena);
     walker->momentum = new_numbers(arena, walker->dim);
     walker->spare_grad = new_numbers(arena, walker->dim);
     for (int i = 0; i < WALKER_SCRATCH_COUNT; i++) walker->scratch[i] = new_numbers(arena, walker->size);
@@ -28,7 +29,7 @@ void walker_init(Walker *walker, Chain *chain, const Program *program, Arena *ar
             !(walker->workspaces[i] = step->operation->workspace_new(step, walker, arena)))
             longjmp(*arena->on_failure, 1);
     }
-    walker_start_tally(walker);
+    walker_start_iteration(walker);
 }
 
 void walker_clear(Walker *walker) {
@@ -59,7 +60,8 @@ void walker_transfer_steps(Walker *walker, Archive *archive) {
             ARCHIVE_ARRAY(archive, walker->states[i], walker->program->steps.items[i]->state_size);
 }
 
-void walker_start_tally(Walker *walker) {
+void walker_start_iteration(Walker *walker) {
+    noise_drop(&walker->noise);
     walker->tally = (Tally){.step_factor = 1, .heating_ratio = NAN, .round_trip_ratio = NAN};
 }
 
@@ -152,7 +154,6 @@ double *walker_momentum(Walker *walker) {
 
 /* A negative spread is a number of decades, and a positive one the degrees of freedom of a Student step. */
 double walker_random_factor(Walker *walker, const Step *step) {
-    Rng *rng = &walker->chain->rng;
-    return step->spread < 0 ? exp(M_LN10 * step->spread * (rng_uniform(rng) - 0.5))
-                            : variate_student_scale(rng, step->spread);
+    if (step->spread > 0) return variate_student_scale(&walker->chain->rng, step->spread);
+    return exp2(M_LN10 / M_LN2 * step->spread * (noise_uniform(&walker->noise) - 0.5));
 }

@@ -1,10 +1,15 @@
 /* A chain as sampler programs see it, and what their operations share. */
 #pragma once
 
+#include "runtime/hamiltonian/lanes.h"
+#include "runtime/programs/noise.h"
 #include "runtime/programs/program.h"
 #include "runtime/sampling/chain.h"
 
 #include <math.h>
+
+/* For reading noise, which may start anywhere. */
+typedef Lanes LooseLanes __attribute__((aligned(sizeof(double))));
 
 /* What an iteration did. */
 typedef struct {
@@ -30,6 +35,7 @@ struct Walker {
     uint64_t accepted_run, ended_run;
 
     Tally tally;
+    Noise noise;
     double *scratch[WALKER_SCRATCH_COUNT]; /* each as long as the position; free between operations */
     double *spare_grad;                    /* for a density that always gives its gradient */
     double **states;                       /* by step */
@@ -44,7 +50,7 @@ void walker_clear(Walker *walker);
 void walker_transfer(Walker *walker, Archive *archive);
 void walker_transfer_steps(Walker *walker, Archive *archive);
 
-void walker_start_tally(Walker *walker);
+void walker_start_iteration(Walker *walker);
 void walker_run(Walker *walker, Body body);
 
 /* The density at an inverse temperature. `grad` may be null. */
@@ -60,6 +66,15 @@ static inline double walker_evaluate(Walker *walker) {
     if (walker->beta != 1 || !chain->density->logp) return walker_tempered(walker, walker->beta, NULL);
     chain->evaluations++;
     return chain->density->logp(chain->workspace, chain->position);
+}
+
+/* The same at another position. */
+static inline double walker_evaluate_at(Walker *walker, Lanes *position) {
+    double *own = walker->chain->position;
+    walker->chain->position = (double *)position;
+    double logp = walker_evaluate(walker);
+    walker->chain->position = own;
+    return logp;
 }
 
 /* Records that the position has changed, to one with this log density or with one not yet known. */
@@ -96,7 +111,7 @@ static inline bool walker_count(Walker *walker, bool accepted) {
 /* The Metropolis rule, which rejects NaN and +Inf too. */
 static inline bool walker_accepts(Walker *walker, double log_ratio) {
     walker->tally.energy_change = -log_ratio;
-    return walker_count(walker, log_ratio + rng_exponential(&walker->chain->rng) > 0 && log_ratio < INFINITY);
+    return walker_count(walker, log_ratio + noise_exponential(&walker->noise) > 0 && log_ratio < INFINITY);
 }
 
 /* The random part of a step's size, drawn anew at each call. */
