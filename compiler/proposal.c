@@ -94,12 +94,15 @@ static void proposal_free(Proposal *proposal) {
 
 static bool find_densities(Proposal *proposal, const funnel_model *target, funnel_error *error) {
     const Density **densities = proposal->densities;
-    if (!(densities[TARGET_SCALED] =
-              funnel_model_density(target, FUNNEL_MODEL_SCALE, FUNNEL_NEEDS_VALUE, error)))
-        return false;
-    if (!(densities[PROPOSAL] =
-              funnel_model_density(proposal->model, FUNNEL_UNCONSTRAINED, FUNNEL_NEEDS_PARTS, error)))
-        return false;
+    densities[TARGET_SCALED] = funnel_model_density(target, FUNNEL_MODEL_SCALE, FUNNEL_NEEDS_VALUE, error);
+    if (!densities[TARGET_SCALED]) return false;
+    densities[PROPOSAL] =
+        funnel_model_density(proposal->model, FUNNEL_UNCONSTRAINED, FUNNEL_NEEDS_PARTS, error);
+    if (!densities[PROPOSAL]) return false;
+    const DensityParts *parts = &densities[PROPOSAL]->parts;
+    if (!parts->draw_prior || !parts->prior_is_exact || parts->has_likelihood)
+        return !error_set(error, FUNNEL_BAD_USAGE,
+                          "proposal: it may hold only `~` statements and definitions");
     densities[PROPOSAL_SCALED] =
         funnel_model_density(proposal->model, FUNNEL_MODEL_SCALE, FUNNEL_NEEDS_VALUE, error);
     return densities[PROPOSAL_SCALED];
@@ -156,8 +159,8 @@ static void *workspace_new(const Proposal *proposal) {
     workspace->pair = workspace->values + value_count;
     workspace->pair_position = workspace->pair + pair_count;
     for (int i = 0; i < DENSITY_COUNT; i++) {
-        if ((workspace->workspaces[i] = proposal->densities[i]->workspace_new(proposal->densities[i])))
-            continue;
+        workspace->workspaces[i] = proposal->densities[i]->workspace_new(proposal->densities[i]);
+        if (workspace->workspaces[i]) continue;
         workspace_free(workspace);
         return NULL;
     }

@@ -99,10 +99,11 @@ FOR_EACH_PROCESSOR static void direct_lags(const Halves *halves, size_t lag, dou
         const float *early = halves->centred + h * halves->padded_length, *late = early + lag;
         for (size_t start = 0; start < end; start += CHUNK) {
             Floats parts[LAGS_AT_ONCE] = {0};
-            for (size_t i = start; i < chunk_end(start, end); i += LANES)
+            for (size_t i = start; i < chunk_end(start, end); i += LANES) {
 #pragma GCC unroll 4
                 for (int k = 0; k < LAGS_AT_ONCE; k++)
                     parts[k] += *(const Floats *)(early + i) * *(const Floats *)(late + i + k);
+            }
 #pragma GCC unroll 4
             for (int k = 0; k < LAGS_AT_ONCE; k++) sums[k] += total(&parts[k]);
         }

@@ -30,9 +30,11 @@ static bool conclude(const Findings *findings, Diagnosis *diagnosis) {
     verdict->trusted = !findings->problems.count;
     verdict->problems = calloc(findings->problems.count + 1, sizeof *verdict->problems);
     if (!verdict->problems) return false;
-    for (size_t i = 0; i < findings->problems.count; i++)
-        if (!(verdict->problems[verdict->problem_count++] = strdup(findings->problems.items[i])))
-            return false;
+    for (size_t i = 0; i < findings->problems.count; i++) {
+        verdict->problems[i] = strdup(findings->problems.items[i]);
+        if (!verdict->problems[i]) return false;
+        verdict->problem_count++;
+    }
     diagnosis->caution_helps = findings->caution_helps;
     diagnosis->more_draws_help = findings->length_factor > 1 && !findings->needs_more_than_draws;
     if (diagnosis->more_draws_help)

@@ -71,7 +71,7 @@ bool density_jumps(const Findings *findings, const funnel_draws *positions, size
     bool jumps = false;
     for (size_t i = 0; i < LINES && !jumps; i++) {
         for (size_t j = 0; j < size; j++)
-            line.position[j] = draws_at(positions, i % positions->chain_count,
+            line.position[j] = draws_at(positions, i * positions->chain_count / LINES,
                                         (i + 1) * (positions->draw_count - 1) / LINES, j);
         jumps = line_jumps(&line, low - MARGIN * (high - low), high + MARGIN * (high - low));
     }

@@ -124,12 +124,14 @@ static funnel_status parse_body(Words *words, Program *program, Body *body, int 
         const Operation *operation = take_operation(words);
         if (!operation) return refuse_word(words);
         Step *step = add_step(program, body, operation, words->arena);
-        if ((status = parse_arguments(words, step))) return status;
+        status = parse_arguments(words, step);
+        if (status) return status;
         program->needs |= operation->needs;
         if (!(operation->traits & OPERATION_GROUP)) continue;
         if (depth == MOST_DEPTH)
             return program_error(words->error, operation->name, "groups nest more than %d deep", MOST_DEPTH);
-        if ((status = parse_body(words, program, &step->body, depth + 1))) return status;
+        status = parse_body(words, program, &step->body, depth + 1);
+        if (status) return status;
         if (!step->body.first) return program_error(words->error, operation->name, "the group is empty");
     }
 }

@@ -41,8 +41,7 @@ funnel_program *funnel_program_new(const funnel_density *density, const char *te
         funnel_program_free(self);
         return NULL;
     }
-    self->walker.adapting = true;
-    walker_moved_blindly(&self->walker);
+    self->walker.adapting = self->walker.logp_is_stale = true;
     return self;
 }
 

@@ -25,9 +25,9 @@ void walker_init(Walker *walker, Chain *chain, const Program *program, Arena *ar
     for (size_t i = 0; i < program->steps.count; i++) {
         const Step *step = program->steps.items[i];
         if (step->state_size) walker->states[i] = new_numbers(arena, step->state_size);
-        if (step->operation->workspace_new &&
-            !(walker->workspaces[i] = step->operation->workspace_new(step, walker, arena)))
-            longjmp(*arena->on_failure, 1);
+        if (!step->operation->workspace_new) continue;
+        walker->workspaces[i] = step->operation->workspace_new(step, walker, arena);
+        if (!walker->workspaces[i]) longjmp(*arena->on_failure, 1);
     }
     walker_start_iteration(walker);
 }

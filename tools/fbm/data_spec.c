@@ -89,9 +89,10 @@ static void add_side(const Side *side, size_t count, funnel_data *data, char **n
 
 /* The kind is "+" for counts, "-" for any whole number, or the number of classes. */
 static void check_whole(const Side *targets, size_t count, const char *kind) {
-    double least = strcmp(kind, "-") ? 0 : -INFINITY;
-    double end = strcmp(kind, "-") && strcmp(kind, "+") ? (double)fbm_whole(kind, 1, "the number of classes")
-                                                        : INFINITY;
+    double least = fbm_is_whole(kind) || !strcmp(kind, "+") ? 0 : -INFINITY;
+    double end = strcmp(kind, "-") != 0 && strcmp(kind, "+") != 0
+                     ? (double)fbm_whole(kind, 1, "the number of classes")
+                     : INFINITY;
     for (size_t i = 0; i < count; i++)
         for (size_t item = 0; item < targets->source.item_count; item++) {
             double value = targets->rows[i * MOST_ITEMS + item];

@@ -81,7 +81,7 @@ static void print_problems(const LogChain *chain) {
     if (count == total && count && row_figures(log, log_row(log, 0))->index == 0) count--;
     double *rows = command_need(calloc(count + 1, log->width * sizeof *rows));
     funnel_error error;
-    funnel_verdict verdict;
+    funnel_verdict verdict = {0};
     bool judged = !funnel_run_read(log->run, 0, total - count, count, rows, &error) &&
                   !funnel_program_judge(chain->program, rows, count, log->width, &verdict, &error);
     free(rows);

@@ -17,8 +17,8 @@ static void plot_traces(Selection *selection, const Quantities *x, const Quantit
         *is_first = false;
         selection->row = 0;
         for (const double *row; (row = selection_next_row(selection));)
-            printf("%20.8e %20.8e\n", quantity_value(x, trace % x->count, row),
-                   quantity_value(y, trace % y->count, row));
+            printf("%20.8e %20.8e\n", quantity_value(x, x->count > 1 ? trace : 0, row),
+                   quantity_value(y, y->count > 1 ? trace : 0, row));
     }
 }
 

@@ -89,8 +89,7 @@ static double largest_drift(Rig *rig, const Density *target, size_t trials, bool
 }
 
 static size_t trial_count(const Density *target) {
-    const char *scale = getenv("FUNNEL_TEST_SCALE");
-    return (target == &small_target ? 8000 : 2000) * (scale ? strtoul(scale, NULL, 10) : 1);
+    return (target == &small_target ? 8000 : 2000) * (getenv("FUNNEL_LONG_TESTS") ? 50 : 1);
 }
 
 START_TEST(an_operation_leaves_targets_invariant) {
@@ -131,8 +130,8 @@ static void transfer(Rig *rig, Archive *archive) {
 START_TEST(a_restored_chain_goes_on_exactly) {
     const char *example = operations[_i]->examples[0];
     Rig first, second;
-    const Density *target = &large_target;
-    if (!rig_start(&first, target, example) && !rig_start(&first, target = &small_target, example)) {
+    const Density *target = strstr(example, "temp-base") ? &small_target : &large_target;
+    if (!rig_start(&first, target, example)) {
         ck_assert(operations[_i]->traits & OPERATION_COMPILES);
         return;
     }
