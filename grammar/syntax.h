@@ -19,10 +19,10 @@ typedef struct {
 
 typedef struct {
     int kind;
+    uint32_t opener; /* index, plus one, of the innermost open bracket; 0 if there is none */
     Span span;
     const char *text; /* of a name or a string */
     double number;
-    uint32_t opener; /* index, plus one, of the innermost open bracket; 0 if there is none */
 } Token;
 
 /* The statement that is being scanned. */
