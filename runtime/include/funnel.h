@@ -12,6 +12,7 @@ extern "C" {
 #include "funnel/data.h"
 #include "funnel/error.h"
 #include "funnel/evaluate.h"
+#include "funnel/evidence.h"
 #include "funnel/export.h"
 #include "funnel/model.h"
 #include "funnel/run.h"

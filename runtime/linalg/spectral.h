@@ -14,3 +14,8 @@ bool linalg_eigen(size_t n, double *a, double *values, double *scratch);
  * size. It leaves out directions whose length is under `tolerance` times that of the longest vector. Needs
  * `count` doubles of scratch. */
 size_t linalg_orthonormalize(size_t count, size_t length, double *vectors, double tolerance, double *scratch);
+
+/* Replaces c with the positive definite s for which s g s = c. It spoils g and `square`, which are n x n too,
+ * and needs the scratch of linalg_cholesky and of linalg_eigen together. False unless both are positive
+ * definite. */
+bool linalg_balance(size_t n, double *c, double *g, double *square, double *scratch);

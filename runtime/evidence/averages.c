@@ -1,0 +1,92 @@
+#include "runtime/evidence/averages.h"
+
+#include "funnel/summary.h"
+#include "runtime/diagnostics/pareto.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static const double AGREEMENT_ERRORS = 4;
+
+/* Weights within this factor of their mean have no tail to speak of, whatever shape is fitted to it. */
+static const double HARMLESS_WEIGHT = 5;
+
+static double largest(size_t count, const double *values) {
+    double top = -INFINITY;
+    for (size_t i = 0; i < count; i++) top = values[i] > top ? values[i] : top;
+    return top;
+}
+
+double log_sum_exp(size_t count, const double *logs) {
+    double top = largest(count, logs), sum = 0;
+    if (isinf(top)) return top;
+    for (size_t i = 0; i < count; i++) sum += exp(logs[i] - top);
+    return top + log(sum);
+}
+
+Estimate mean_of_independent(size_t count, const double *logs) {
+    double log_mean = log_sum_exp(count, logs) - log(count), squares = 0;
+    if (!isfinite(log_mean)) return (Estimate){log_mean, INFINITY, "No draw had a weight above zero."};
+    for (size_t i = 0; i < count; i++) {
+        double gap = exp(logs[i] - log_mean) - 1;
+        squares += gap * gap;
+    }
+    return (Estimate){log_mean, sqrt(squares / count / (count - 1)), NULL};
+}
+
+Estimate mean_of_chains(Job *job, size_t chains, size_t count, const double *logs) {
+    Estimate estimate = mean_of_independent(count, logs);
+    if (estimate.problem) return estimate;
+    double *weights = job_numbers(job, count);
+    const double **starts = ARENA_NEW(&job->arena, const double *, chains);
+    for (size_t i = 0; i < count; i++) weights[i] = exp(logs[i] - estimate.value);
+    for (size_t c = 0; c < chains; c++) starts[c] = weights + c * (count / chains);
+    funnel_draws series = {starts, chains, count / chains, .column_count = 1, .draw_stride = 1};
+    funnel_summary summary;
+    if (funnel_summarise(&series, 1, &summary, NULL)) job_fail(job, FUNNEL_NO_MEMORY, "out of memory");
+    if (!isnan(summary.mcse)) estimate.se = summary.mcse;
+    return estimate;
+}
+
+Estimate mean_of_importance(Job *job, size_t count, const double *logs, bool smooth) {
+    Estimate raw = mean_of_independent(count, logs);
+    if (raw.problem || largest(count, logs) - raw.value < log(HARMLESS_WEIGHT)) return raw;
+    double k, *smoothed = smooth ? job_numbers(job, count) : NULL;
+    if (pareto_smooth(logs, count, 1, smoothed, &k, NULL)) job_fail(job, FUNNEL_NO_MEMORY, "out of memory");
+    Estimate estimate = smooth ? mean_of_independent(count, smoothed) : raw;
+    estimate.se = fmax(estimate.se, raw.se);
+    if (!(k <= 0.5))
+        estimate.problem = arena_format(
+            &job->arena,
+            "The weights have a heavy tail (Pareto k = %.2f), so their error cannot be measured.", k);
+    return estimate;
+}
+
+Estimate estimate_ratio(Estimate a, Estimate b) {
+    return (Estimate){a.value - b.value, hypot(a.se, b.se), a.problem ? a.problem : b.problem};
+}
+
+bool estimates_agree(Estimate a, Estimate b) {
+    return isfinite(a.value - b.value) && fabs(a.value - b.value) <= AGREEMENT_ERRORS * hypot(a.se, b.se);
+}
+
+static int ascending(const void *a, const void *b) {
+    double x = *(const double *)a, y = *(const double *)b;
+    return (x > y) - (x < y);
+}
+
+double quantile_in_place(size_t count, double *values, double probability) {
+    qsort(values, count, sizeof *values, ascending);
+    return values[(size_t)(probability * (double)(count - 1))];
+}
+
+double quantile(Job *job, size_t count, const double *values, double probability) {
+    return quantile_in_place(count, arena_copy(&job->arena, values, count, sizeof *values), probability);
+}
+
+double variance_of(size_t count, const double *values) {
+    double mean = 0, squares = 0;
+    for (size_t i = 0; i < count; i++) mean += values[i] / count;
+    for (size_t i = 0; i < count; i++) squares += (values[i] - mean) * (values[i] - mean);
+    return squares / (count - 1);
+}

@@ -1,0 +1,7 @@
+/* Nested sampling (Skilling 2006) along a path, with slice moves. */
+#pragma once
+
+#include "runtime/evidence/path.h"
+
+/* With no `wanted_se` it makes two runs. */
+Estimate estimate_by_nested(Job *job, const Path *path, double wanted_se);
