@@ -1,22 +1,18 @@
-/* Leave-one-out prediction from posterior draws. Where Pareto smoothing fails, one more run samples a mixture
- * of the posteriors that leave those observations out (Silva and Zanella, arXiv 2209.09190), whose weights
- * are bounded. The smoothed estimates serve to give its parts about equal shares. */
+/* Leave-one-out prediction from posterior draws, by Pareto-smoothed importance sampling. */
 #include "funnel/evidence.h"
 
 #include "runtime/diagnostics/pareto.h"
 #include "runtime/evidence/averages.h"
-#include "runtime/evidence/stand_in.h"
+#include "runtime/evidence/loo_mixture.h"
 #include "runtime/support/error.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { CHUNK_NUMBERS = 1 << 25, MIXTURE_DRAWS = 2500 };
+enum { CHUNK_NUMBERS = 1 << 25 };
 
-static const double MOST_NUMBERS = 0x1p31;     /* draws times observations */
-static const double MOST_MIXTURE_WORK = 50000; /* coordinates times observations, the cost of its gradient */
-static const double MOST_MIXTURE_SE = 0.2, DIFFERENCE_STEP = 1e-7;
+static const double MOST_NUMBERS = 0x1p31; /* draws times observations */
 
 typedef struct {
     funnel_loo loo;
@@ -34,7 +30,7 @@ typedef struct {
     size_t first, count;          /* the chunk of observations at hand */
     double *log_likelihoods;      /* observation by observation */
     double *elpds, *k_hats, *fitted;
-    LIST(size_t) hard;
+    LeftOut *left_out;
 } Study;
 
 static void check_fit(Job *job, const funnel_fit *fit) {
@@ -86,13 +82,20 @@ static void evaluate_draw(void *context, Worker *worker, size_t draw) {
         study->log_likelihoods[i * study->draws + draw] = all[study->first + i];
 }
 
+static bool is_hard(const Study *study, size_t observation) {
+    return !(study->k_hats[observation] <= study->loo->k_limit);
+}
+
 static void smooth_observation(void *context, Worker *worker, size_t index) {
     Study *study = context;
     size_t n = study->draws, i = study->first + index, thread = worker - study->job->workers;
     double *logs = study->log_likelihoods + index * n, *weights = study->scratch[thread];
+    double *scratch = weights + n;
     for (size_t s = 0; s < n; s++) weights[s] = -logs[s];
     if (pareto_smooth(weights, n, study->efficiency, weights, study->k_hats + i, NULL))
         study->statuses[thread] = FUNNEL_NO_MEMORY;
+    study->left_out[i].index = i;
+    if (is_hard(study, i)) left_out_start(study->left_out + i, n, logs, scratch);
     study->fitted[i] = log_sum_exp(n, logs) - log(n);
     for (size_t s = 0; s < n; s++) logs[s] += weights[s];
     study->elpds[i] = log_sum_exp(n, logs) - log_sum_exp(n, weights);
@@ -115,7 +118,7 @@ static void smooth_all(Study *study) {
     study->statuses = ARENA_NEW(&job->arena, funnel_status, job->threads);
     study->scratch = ARENA_NEW(&job->arena, double *, job->threads);
     for (size_t i = 0; i < job->threads; i++)
-        study->scratch[i] = job_numbers(job, observations + study->draws);
+        study->scratch[i] = job_numbers(job, observations + 2 * study->draws);
     job_each(job, study->draws, place_draw, study);
     check_workers(study);
     for (study->first = 0; study->first < observations; study->first += chunk) {
@@ -126,86 +129,30 @@ static void smooth_all(Study *study) {
     check_workers(study);
 }
 
-/* The log of the mixture's density over the posterior's, which is one of its parts. `logs` has room for the
- * observations, and `terms` for one more than the hard ones. */
-static double mixture_tilt(const Study *study, void *workspace, const double *position, double *logs,
-                           double *terms) {
-    study->job->density->parts.pointwise(workspace, position, logs);
-    for (size_t h = 0; h < study->hard.count; h++)
-        terms[h] = study->elpds[study->hard.items[h]] - logs[study->hard.items[h]];
-    terms[study->hard.count] = 0;
-    return log_sum_exp(study->hard.count + 1, terms);
-}
-
-/* The tilt's gradient is by differences, which costs the sampler no exactness. */
-static double mixture_density(const void *context, void *workspace, double *scratch, const double *position,
-                              double *grad) {
-    const Study *study = context;
-    const Density *density = study->job->density;
-    double *moved = scratch, *logs = moved + study->job->size, *terms = logs + study->loo->count;
-    double logp = density->logp_grad(workspace, position, grad);
-    if (!isfinite(logp)) return logp;
-    double tilt = mixture_tilt(study, workspace, position, logs, terms);
-    memcpy(moved, position, study->job->size * sizeof *moved);
-    for (size_t j = 0; j < density->dim; j++) {
-        moved[j] += DIFFERENCE_STEP * (0.01 + fabs(position[j]));
-        grad[j] += (mixture_tilt(study, workspace, moved, logs, terms) - tilt) / (moved[j] - position[j]);
-        moved[j] = position[j];
-    }
-    return logp + tilt;
-}
-
-/* Returns a problem, or null. */
-static const char *estimate_hard(Study *study) {
-    Job *job = study->job;
-    size_t hard = study->hard.count;
-    StandIn mixture = {mixture_density, study, job->size + study->loo->count + hard + 1, true};
-    Positions run = stand_in_sample(job, &mixture, MIXTURE_DRAWS);
-    if (run.problem)
-        return arena_format(&job->arena, "the run that was to mend that is not to be trusted. %s",
-                            run.problem);
-    job_set_sites(job, run.precision, run.shift);
-    size_t n = run.chains * run.draws;
-    double *shares = job_numbers(job, (hard + 1) * n), *terms = job_numbers(job, hard + 1);
-    for (size_t s = 0; s < n; s++) {
-        double tilt = mixture_tilt(study, job->workers->workspace, run.positions + s * job->size,
-                                   study->scratch[0], terms);
-        for (size_t h = 0; h <= hard; h++) shares[h * n + s] = terms[h] - tilt;
-    }
-    Estimate whole = mean_of_chains(job, run.chains, n, shares + hard * n);
-    bool precise = true;
-    for (size_t h = 0; h < hard; h++) {
-        Estimate change = estimate_ratio(whole, mean_of_chains(job, run.chains, n, shares + h * n));
-        study->elpds[study->hard.items[h]] += change.value;
-        precise &= change.se <= MOST_MIXTURE_SE;
-    }
-    study->loo->by_mixture = true;
-    return precise ? NULL : "the run that was to mend that is too rough.";
-}
-
 static void mend(Study *study) {
-    Job *job = study->job;
     funnel_loo *loo = study->loo;
+    size_t hard = 0;
     bool finite = true;
     for (size_t i = 0; i < loo->count; i++) {
-        if (!(study->k_hats[i] <= loo->k_limit)) LIST_PUSH(&job->arena, study->hard, i);
+        if (is_hard(study, i)) study->left_out[hard++] = study->left_out[i];
         finite &= isfinite(study->elpds[i]) != 0;
     }
-    loo->high_k_count = study->hard.count;
-    if (!study->fit->verdict.trusted) {
+    loo->high_k_count = hard;
+    if (!finite) loo->problem = "The log likelihood of an observation is not finite at some draws.";
+    if (!study->fit->verdict.trusted)
         loo->problem = "The run's draws are not to be trusted; mcmc-summary says why.";
-    } else if (!finite) {
-        loo->problem = "The log likelihood of an observation is not finite at some draws.";
-    } else if (study->hard.count) {
-        bool affordable = (double)job->size * (double)loo->count <= MOST_MIXTURE_WORK;
-        const char *problem =
-            affordable ? estimate_hard(study) : "the model is too large to mend that by a further run.";
-        if (problem)
-            loo->problem = arena_format(
-                &job->arena,
-                "Pareto smoothing fails for %zu of %zu observations (the first is number %zu), and %s",
-                study->hard.count, loo->count, study->hard.items[0] + 1, problem);
+    if (loo->problem || !hard) return;
+    const char *problem = left_out_refine(study->job, hard, study->left_out);
+    if (problem) {
+        loo->problem = arena_format(
+            &study->job->arena,
+            "Pareto smoothing fails for %zu of %zu observations (the first is number %zu), and %s", hard,
+            loo->count, study->left_out->index + 1, problem);
+        return;
     }
+    loo->by_mixture = true;
+    for (const LeftOut *one = study->left_out; one < study->left_out + hard; one++)
+        study->elpds[one->index] = -one->log_means[MIXTURE_STEPS - 1];
 }
 
 static void run_study(Job *job, void *context) {
@@ -219,6 +166,7 @@ static void run_study(Job *job, void *context) {
     loo->elpds = study->elpds = job_numbers(job, loo->count);
     loo->k_hats = study->k_hats = job_numbers(job, loo->count);
     study->fitted = job_numbers(job, loo->count);
+    study->left_out = ARENA_NEW(&job->arena, LeftOut, loo->count);
     smooth_all(study);
     mend(study);
     loo->elpd = funnel_loo_difference(loo, NULL, &loo->se);
