@@ -10,21 +10,14 @@
 #include "runtime/support/error.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static const double USUAL_SE = 0.01, USUAL_PARTICLE_SE = 0.025;
 static const double LEAST_SE = 1e-6, ROUNDING = 1e-13;           /* no error is stated as smaller */
 static const double ASKED_SECONDS = 3000, FALLBACK_SECONDS = 60; /* for tempering, if asked for and if not */
 
 typedef struct {
-    funnel_evidence evidence;
-    Arena arena;
-} Owned;
-
-typedef struct {
     Job *job;
     funnel_evidence_options options;
-    funnel_evidence *evidence;
     Sample sample;
     bool has_sample, searched, mode_missed;
     Estimate mass, estimates[FUNNEL_EVIDENCE_ALL];
@@ -134,9 +127,10 @@ static funnel_estimate report(const Study *study, funnel_evidence_method method)
     return (funnel_estimate){METHODS[method].name, net.value, net.se, net.problem};
 }
 
-static void run_study(Job *job, void *context) {
+static void run_study(Job *job, void *context, void *result) {
     Study *study = context;
-    funnel_evidence *evidence = study->evidence;
+    study->job = job;
+    funnel_evidence *evidence = result;
     funnel_evidence_method asked = study->options.method;
     prior_refuse_improper(job);
     evidence->has_likelihood = job->density->parts.has_likelihood;
@@ -169,28 +163,14 @@ funnel_evidence *funnel_evidence_new(const funnel_density *density, const funnel
                                      funnel_error *error) {
     Study study = {.options = options ? *options : (funnel_evidence_options){0}};
     if (check(density, &study.options, error)) return NULL;
-    Owned *owned = calloc(1, sizeof *owned);
-    if (!owned) {
-        error_no_memory(error);
-        return NULL;
-    }
     Job job = {.density = density,
                .seed = study.options.seed,
                .threads = study.options.threads,
                .init = study.options.init,
                .error = error};
-    study.job = &job;
-    study.evidence = &owned->evidence;
-    funnel_status status = job_run(&job, run_study, &study);
-    job_end(&job);
-    owned->arena = job.arena;
-    if (status == FUNNEL_OK) return &owned->evidence;
-    funnel_evidence_free(&owned->evidence);
-    return NULL;
+    return job_produce(&job, sizeof(funnel_evidence), run_study, &study);
 }
 
 void funnel_evidence_free(funnel_evidence *evidence) {
-    Owned *owned = (Owned *)evidence;
-    if (owned) arena_clear(&owned->arena);
-    free(owned);
+    job_free_result(evidence);
 }

@@ -5,23 +5,23 @@
 #include "runtime/support/text.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { MOST_THREADS = 64, MOST_BLOCKS = 64, OUT_OF_MEMORY = 1, FAILED };
 
 static const double LEAST_NANOSECONDS = 100; /* an evaluation with the estimator's own work */
 
-Worker *job_new_workers(Job *job, size_t count) {
-    const Density *density = job->density;
+Worker *job_new_workers(Job *job, const Density *density, size_t count) {
     Worker *workers = ARENA_NEW(&job->arena, Worker, count);
     for (Worker *worker = workers; worker < workers + count; worker++) {
-        size_t padded = job->size + ARENA_LARGE_ALIGNMENT / sizeof(double);
+        size_t padded = density->dim + density->discrete_count + density->value_count +
+                        ARENA_LARGE_ALIGNMENT / sizeof(double);
         worker->density = density;
         worker->position = job_numbers(job, padded);
         for (size_t i = 0; i < WORKER_VECTORS; i++) worker->vectors[i] = job_numbers(job, padded);
-        LIST_PUSH(&job->arena, job->workspaces, NULL);
-        worker->workspace = job->workspaces.items[job->workspaces.count - 1] =
-            density->workspace_new(density);
+        LIST_PUSH(&job->arena, job->all_workers, worker);
+        worker->workspace = density->workspace_new(density);
         if (!worker->workspace) job_fail(job, FUNNEL_NO_MEMORY, "out of memory");
     }
     return workers;
@@ -31,7 +31,7 @@ static bool run_guarded(Job *job, void (*body)(Job *, void *), void *context, jm
     job->arena.on_failure = escape;
     switch (setjmp(*escape)) {
     case 0:
-        job->workers = job_new_workers(job, job->threads);
+        job->workers = job_new_workers(job, job->density, job->threads);
         body(job, context);
         return true;
     case OUT_OF_MEMORY: error_no_memory(job->error); return false;
@@ -54,9 +54,46 @@ funnel_status job_run(Job *job, void (*body)(Job *job, void *context), void *con
 }
 
 void job_end(Job *job) {
-    LIST_EACH (workspace, job->workspaces) {
-        if (*workspace) job->density->workspace_free(*workspace);
+    LIST_EACH (worker, job->all_workers) {
+        if ((*worker)->workspace) (*worker)->density->workspace_free((*worker)->workspace);
     }
+}
+
+typedef struct {
+    Arena arena;
+    max_align_t result[];
+} Product;
+
+typedef struct {
+    void (*body)(Job *job, void *context, void *result);
+    void *context, *result;
+} Production;
+
+static void produce(Job *job, void *context) {
+    const Production *production = context;
+    production->body(job, production->context, production->result);
+}
+
+void *job_produce(Job *job, size_t result_size, void (*body)(Job *job, void *context, void *result),
+                  void *context) {
+    Product *product = calloc(1, sizeof *product + result_size);
+    if (!product) {
+        error_no_memory(job->error);
+        return NULL;
+    }
+    funnel_status status = job_run(job, produce, &(Production){body, context, product->result});
+    job_end(job);
+    product->arena = job->arena;
+    if (status == FUNNEL_OK) return product->result;
+    job_free_result(product->result);
+    return NULL;
+}
+
+void job_free_result(void *result) {
+    if (!result) return;
+    Product *product = (Product *)((char *)result - offsetof(Product, result));
+    arena_clear(&product->arena);
+    free(product);
 }
 
 void job_fail(Job *job, funnel_status status, const char *format, ...) {

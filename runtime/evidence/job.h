@@ -16,7 +16,7 @@ typedef struct {
     void *workspace;
     Rng rng; /* the stream of the task at hand */
     double *position;
-    double *vectors[WORKER_VECTORS]; /* scratch for tasks, each as long as a point */
+    double *vectors[WORKER_VECTORS]; /* scratch for tasks, each long enough for a point or for the values */
     uint64_t evaluations;
 } Worker;
 
@@ -28,7 +28,7 @@ typedef struct {
     size_t threads;
     const double *init;
     Worker *workers;
-    LIST(void *) workspaces;
+    LIST(Worker *) all_workers;
     uint64_t sampler_evaluations;
     void *held; /* released with `release` if the job fails */
     void (*release)(void *held);
@@ -40,8 +40,14 @@ typedef struct {
 funnel_status job_run(Job *job, void (*body)(Job *job, void *context), void *context);
 void job_end(Job *job);
 
+/* For a job that is over when it returns: runs and ends it, and gives the result that `body` fills, or
+ * null on failure. The result keeps the arena until job_free_result. */
+void *job_produce(Job *job, size_t result_size, void (*body)(Job *job, void *context, void *result),
+                  void *context);
+void job_free_result(void *result);
+
 /* Besides the job's own, of which there is one for each thread. */
-Worker *job_new_workers(Job *job, size_t count);
+Worker *job_new_workers(Job *job, const Density *density, size_t count);
 
 _Noreturn void job_fail(Job *job, funnel_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));

@@ -7,17 +7,11 @@
 #include "runtime/support/error.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { CHUNK_NUMBERS = 1 << 25 };
 
 static const double MOST_NUMBERS = 0x1p31; /* draws times observations */
-
-typedef struct {
-    funnel_loo loo;
-    Arena arena;
-} Owned;
 
 typedef struct {
     Job *job;
@@ -155,9 +149,10 @@ static void mend(Study *study) {
         study->elpds[one->index] = -one->log_means[MIXTURE_STEPS - 1];
 }
 
-static void run_study(Job *job, void *context) {
+static void run_study(Job *job, void *context, void *result) {
     Study *study = context;
-    funnel_loo *loo = study->loo;
+    study->job = job;
+    funnel_loo *loo = study->loo = result;
     check_fit(job, study->fit);
     study->draws = study->fit->chains * study->fit->draws;
     study->efficiency = mean_efficiency(study);
@@ -179,24 +174,12 @@ funnel_loo *funnel_loo_new(const funnel_density *density, const funnel_fit *fit,
         error_set(error, FUNNEL_BAD_USAGE, "leave-one-out needs a model's density with FUNNEL_LOO_NEEDS");
         return NULL;
     }
-    Owned *owned = calloc(1, sizeof *owned);
-    if (!owned) {
-        error_no_memory(error);
-        return NULL;
-    }
     Job job = {.density = density, .seed = fit->seed, .threads = threads, .error = error};
-    funnel_status status = job_run(&job, run_study, &(Study){.job = &job, .fit = fit, .loo = &owned->loo});
-    job_end(&job);
-    owned->arena = job.arena;
-    if (status == FUNNEL_OK) return &owned->loo;
-    funnel_loo_free(&owned->loo);
-    return NULL;
+    return job_produce(&job, sizeof(funnel_loo), run_study, &(Study){.fit = fit});
 }
 
 void funnel_loo_free(funnel_loo *loo) {
-    Owned *owned = (Owned *)loo;
-    if (owned) arena_clear(&owned->arena);
-    free(owned);
+    job_free_result(loo);
 }
 
 double funnel_loo_difference(const funnel_loo *first, const funnel_loo *second, double *se) {

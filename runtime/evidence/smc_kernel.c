@@ -46,7 +46,7 @@ static void temper(Job *job, void *context) {
     for (size_t r = 0; r < smc->share * smc->chains; r++)
         smc->weights[r] =
             exp(smc->runs.log_z[r] - log_sum_exp(smc->share, smc->runs.log_z + r / smc->share * smc->share));
-    smc->workers = job_new_workers(job, smc->chains);
+    smc->workers = job_new_workers(job, density, smc->chains);
     for (size_t c = 0; c < smc->chains && sample.run.precision && density->sites.count; c++)
         density->sites.set(smc->workers[c].workspace, sample.run.precision, sample.run.shift);
 }

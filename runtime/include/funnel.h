@@ -14,6 +14,7 @@ extern "C" {
 #include "funnel/evaluate.h"
 #include "funnel/evidence.h"
 #include "funnel/export.h"
+#include "funnel/independent.h"
 #include "funnel/model.h"
 #include "funnel/run.h"
 #include "funnel/sample.h"

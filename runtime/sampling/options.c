@@ -1,7 +1,10 @@
 #include "runtime/sampling/options.h"
 
+#include "runtime/evidence/smc_kernel.h"
 #include "runtime/support/error.h"
 #include "runtime/support/parallel.h"
+
+#include <string.h>
 
 static const size_t MOST_ITERATIONS = 1000000000;
 
@@ -27,7 +30,8 @@ funnel_status options_fill(const funnel_sample_options *options, funnel_sample_o
 }
 
 const Kernel *options_kernel(const funnel_sample_options *options) {
-    return options->sampler ? &program_kernel : &default_kernel;
+    if (!options->sampler) return &default_kernel;
+    return strcmp(options->sampler, "smc") == 0 ? &smc_kernel : &program_kernel;
 }
 
 funnel_status funnel_sample_needs(const funnel_sample_options *options, funnel_scale *scale, unsigned *needs,

@@ -5,13 +5,13 @@ import os
 import sys
 from pathlib import Path
 
-from bench import cases, large, report, simulate
+from bench import cases, evidence, large, report, simulate
 from bench.compare import Comparison
 from bench.process import Failed, Unavailable
 from bench.samplers import SAMPLERS
 from bench.stan_build import cache
 
-SUITES = ["corpus", *simulate.SUITES, "large"]
+SUITES = ["corpus", *simulate.SUITES, "large", "evidence"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -48,6 +48,8 @@ def run_suite(suite: str, options: argparse.Namespace) -> str:
     def chosen(name: str) -> bool:
         return not options.cases or name in options.cases
 
+    if suite == "evidence":
+        return evidence.tables(chosen, options.seeds[: 1 if options.quick else None])
     if suite == "large":
         models = list(filter(chosen, large.SIZES))
         return large.tables(models, options.quick) if models else ""

@@ -3,9 +3,10 @@
 
 import math
 import warnings
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bench.draws import Draws
 
@@ -27,6 +28,10 @@ class Moments(NamedTuple):
 
 
 Reference = dict[str, Moments]
+
+
+def effective_size(x: NDArray[Any], method: str) -> float:
+    return float(arviz.ess(x, method=method))
 
 
 def reference_from(draws: Draws) -> Reference:
@@ -57,7 +62,7 @@ def judge(draws: Draws, reference: Reference) -> tuple[float, str]:
         x = draws.get(name)
         if x is None or not np.isfinite(x).all():
             return 0.0, f"{name} is missing or not finite"
-        ess = min(float(arviz.ess(x, method=method)) for method in ("bulk", "tail"))
+        ess = min(effective_size(x, method) for method in ("bulk", "tail"))
         least = min(least, ess)
         found = mismatch(float(x.mean()), float(x.std(ddof=1)), max(LEAST_ESS, min(ess, x.size)), wanted)
         if found and not fault:

@@ -95,6 +95,17 @@ START_TEST(the_default_turns_to_smc_for_two_modes) {
 }
 END_TEST
 
+START_TEST(smc_samples_both_modes_by_weight) {
+    Density density = known_density(&known_two_modes);
+    funnel_error error;
+    funnel_fit *fit = funnel_sample(&density, &(funnel_sample_options){.sampler = "smc", .seed = 1}, &error);
+    ck_assert_msg(fit, "%s", error.message);
+    ck_assert_msg(fit->verdict.trusted, "%s", fit->verdict.problems[0]);
+    ck_assert_double_eq_tol((1 + fit->summaries[0].mean) / 2, 1.0 / 3, 0.05);
+    funnel_fit_free(fit);
+}
+END_TEST
+
 START_TEST(an_improper_prior_is_refused_by_name) {
     Density density = known_density(_i ? &known_ridge : &known_flat);
     funnel_error error;
@@ -154,6 +165,7 @@ SUITE(evidence) {
     tcase_add_test(tests, the_harmonic_mean_is_far_too_high);
     tcase_add_test(tests, a_missed_mode_is_noticed);
     tcase_add_test(tests, the_default_turns_to_smc_for_two_modes);
+    tcase_add_test(tests, smc_samples_both_modes_by_weight);
     tcase_add_loop_test(tests, an_improper_prior_is_refused_by_name, 0, 2);
     tcase_add_test(tests, results_do_not_depend_on_the_threads);
     tcase_add_test(tests, leave_one_out_matches_exact_refits);
