@@ -43,5 +43,5 @@ void *arena_grow(Arena *arena, const void *items, size_t *capacity, size_t size)
 
 /* The list must not grow during the loop. */
 #define LIST_EACH(item, list)                                                                           \
-    for (__typeof__((list).items)(item) = (list).items; (item) && (item) < (list).items + (list).count; \
+    for (__typeof__(&*(list).items)(item) = (list).items; (item) && (item) < (list).items + (list).count; \
          (item)++)

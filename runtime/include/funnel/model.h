@@ -53,6 +53,10 @@ FUNNEL_API size_t funnel_model_parameter_count(const funnel_model *model);
 FUNNEL_API const char *funnel_model_value_name(const funnel_model *model, size_t index);
 FUNNEL_API const char *funnel_model_value_label(const funnel_model *model, size_t index);
 
+/* The arrays that the model reads, by their names in the data. */
+FUNNEL_API size_t funnel_model_data_count(const funnel_model *model);
+FUNNEL_API const char *funnel_model_data_name(const funnel_model *model, size_t index);
+
 /* Fills funnel_model_parameter_count values from the arrays of `point`, with NaN for those that it does not
  * give. A name may be a whole variable or one element ("theta[2]"). Unknown names are errors. */
 FUNNEL_API funnel_status funnel_model_read_point(const funnel_model *model, const funnel_data *point,

@@ -1,0 +1,24 @@
+/* A hash map from a pair of pointers to a pointer, in an arena. */
+#pragma once
+
+#include "runtime/support/arena.h"
+
+#include <stdbool.h>
+
+typedef struct {
+    const void *first, *second;
+    void *value;
+} MapEntry;
+
+/* Start with `(Map){.arena = ..}`. The first of a key is never null. */
+typedef struct {
+    Arena *arena;
+    MapEntry *entries;
+    size_t count, capacity;
+} Map;
+
+void *map_get(const Map *map, const void *first, const void *second);
+void map_put(Map *map, const void *first, const void *second, const void *value);
+
+/* Uses the map as a set. False if the key was there already. */
+bool map_add(Map *map, const void *first, const void *second);

@@ -1,0 +1,114 @@
+/* Accumulators. Lanes are summed only when a cell is read, so a vector sum runs on across outer loops. */
+#include "compiler/jit/emit.h"
+
+/* A running product stays where one more factor of the same range cannot overflow. */
+static const double PRODUCT_LIMIT = 0x1p500;
+
+void cell_reset(Emitter *e, const Step *step) {
+    Cell *cell = &e->cells[step->cell];
+    *cell = (Cell){.live = true, .per_lane = e->loop.step != NULL, .is_largest = step->start < 0};
+    cell->parts[PART_SCALAR] = emit_number(e, step->start, NULL);
+    cell->parts[PART_VECTOR] = emit_splat(e, cell->parts[PART_SCALAR]);
+    cell->parts[PART_PRODUCT] = emit_splat(e, emit_number(e, 1, NULL));
+}
+
+static Llvm combine(Emitter *e, const Cell *cell, Llvm total, Llvm value) {
+    if (cell->is_largest) return emit_math(e, "llvm.maximum", total, value, NULL);
+    if (LLVMIsConstant(total) && LLVMIsNull(total)) return value;
+    Llvm sum = LLVMBuildFAdd(e->builder, total, value, "");
+    if (LLVMIsAInstruction(sum)) LLVMSetFastMathFlags(sum, LLVMFastMathAllowContract);
+    return sum;
+}
+
+/* The sum of the logs of some scalars or vectors. */
+static Llvm sum_logs(Emitter *e, const Llvm *values, size_t count) {
+    int64_t lanes = LLVMTypeOf(values[0]) == e->real ? 1 : e->width, room = (int64_t)3 * TILE_ROWS / lanes,
+            filled = 0;
+    Llvm sum = emit_number(e, 0, NULL);
+    for (size_t i = 0; i < count; i++) {
+        Llvm address = LLVMBuildInBoundsGEP2(e->builder, e->real, e->spill,
+                                             (Llvm[]){emit_int(e, lanes * filled++)}, 1, "");
+        LLVMSetAlignment(LLVMBuildStore(e->builder, values[i], address), sizeof(double));
+        if (filled == room || i + 1 == count) {
+            sum = combine(
+                e, &(Cell){0}, sum,
+                emit_call(e, LINK_SUM_LOGS, e->real, (Llvm[]){e->spill, emit_int(e, lanes * filled)}, 2));
+            filled = 0;
+        }
+    }
+    return sum;
+}
+
+static Llvm join(Emitter *e, Llvm usual, Llvm rare, LLVMBasicBlockRef *blocks) {
+    Llvm phi = LLVMBuildPhi(e->builder, LLVMTypeOf(usual), "");
+    LLVMAddIncoming(phi, (Llvm[]){usual, rare}, blocks, 2);
+    return phi;
+}
+
+static void multiply_in(Emitter *e, Cell *cell, Llvm factor, Range range) {
+    LLVMBuilderRef b = e->builder;
+    Llvm old = cell->parts[PART_PRODUCT], product = LLVMBuildFMul(b, old, factor, "");
+    Llvm inside = LLVMBuildFCmp(b, LLVMRealOLT, product, emit_number(e, PRODUCT_LIMIT, product), "");
+    if (range.lower < 1)
+        inside = LLVMBuildAnd(
+            b, inside, LLVMBuildFCmp(b, LLVMRealOGT, product, emit_number(e, 1 / PRODUCT_LIMIT, product), ""),
+            "");
+    LLVMBasicBlockRef blocks[] = {LLVMGetInsertBlock(b), emit_block(e, "take_logs")},
+                      next = emit_block(e, "multiplied");
+    Llvm branch =
+        LLVMBuildCondBr(b, emit_math(e, "llvm.vector.reduce.and", inside, NULL, NULL), next, blocks[1]);
+    LLVMTypeRef i32 = LLVMInt32TypeInContext(e->context);
+    LLVMMetadataRef weights[] = {LLVMMDStringInContext2(e->context, "branch_weights", 14),
+                                 LLVMValueAsMetadata(LLVMConstInt(i32, 2000, false)),
+                                 LLVMValueAsMetadata(LLVMConstInt(i32, 1, false))};
+    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(e->context, "prof", 4),
+                    LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, weights, 3)));
+    LLVMPositionBuilderAtEnd(b, blocks[1]);
+    Llvm taken = LLVMBuildFAdd(b, cell->parts[PART_SCALAR], sum_logs(e, (Llvm[]){old, factor}, 2), "");
+    LLVMBuildBr(b, next);
+    LLVMPositionBuilderAtEnd(b, next);
+    cell->parts[PART_SCALAR] = join(e, cell->parts[PART_SCALAR], taken, blocks);
+    cell->parts[PART_PRODUCT] = join(e, product, emit_number(e, 1, product), blocks);
+    cell->used[PART_PRODUCT] = true;
+}
+
+void cell_update(Emitter *e, const Step *step) {
+    Cell *cell = &e->cells[step->cell];
+    const Operand *operand = &e->registers[step->in[1]];
+    Llvm value = operand_real(e, operand, e->loop.step != NULL);
+    if (step->kind == STEP_ADD_LOG && e->loop.step) {
+        multiply_in(e, cell, emit_masked(e, value, 1), operand->node->range);
+    } else if (step->kind == STEP_ADD_LOG && !e->depth) {
+        LIST_PUSH(e->arena, cell->lone_logs, value);
+    } else if (!e->loop.step) {
+        cell->parts[PART_SCALAR] = combine(e, cell, cell->parts[PART_SCALAR],
+                                           step->kind == STEP_ADD_LOG ? sum_logs(e, &value, 1) : value);
+    } else {
+        Llvm old = cell->parts[PART_VECTOR], updated = combine(e, cell, old, value);
+        cell->parts[PART_VECTOR] = e->loop.mask && !cell->per_lane
+                                       ? LLVMBuildSelect(e->builder, e->loop.mask, updated, old, "")
+                                       : updated;
+        cell->used[PART_VECTOR] = true;
+    }
+}
+
+Llvm emit_lane_sum(Emitter *e, Llvm vector) {
+    Llvm sum = emit_intrinsic(e, "llvm.vector.reduce.fadd", &e->vector, 1,
+                              (Llvm[]){emit_number(e, -0.0, NULL), vector}, 2);
+    LLVMSetFastMathFlags(sum, LLVMFastMathAllowReassoc);
+    return sum;
+}
+
+Operand cell_total(Emitter *e, const Step *step) {
+    const Cell *cell = &e->cells[step->cell];
+    Llvm total = cell->parts[PART_SCALAR], vector = cell->parts[PART_VECTOR];
+    if (cell->per_lane) return (Operand){.type = TYPE_REAL, .varies = true, .value = vector};
+    if (cell->used[PART_VECTOR])
+        total = combine(e, cell, total,
+                        cell->is_largest ? emit_math(e, "llvm.vector.reduce.fmaximum", vector, NULL, NULL)
+                                         : emit_lane_sum(e, vector));
+    if (cell->used[PART_PRODUCT]) total = combine(e, cell, total, sum_logs(e, &cell->parts[PART_PRODUCT], 1));
+    if (cell->lone_logs.count)
+        total = combine(e, cell, total, sum_logs(e, cell->lone_logs.items, cell->lone_logs.count));
+    return (Operand){.type = TYPE_REAL, .value = total};
+}

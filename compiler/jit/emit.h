@@ -1,0 +1,104 @@
+/* What the parts of the LLVM emitter share. It builds SSA form and explicit vectors itself, so LLVM runs no
+ * pass but its code generator. A vector loop has one body, whose last pass is masked. */
+#pragma once
+
+#include "compiler/jit/linkage.h"
+
+#include <llvm-c/Core.h>
+
+typedef LLVMValueRef Llvm;
+
+typedef enum { TYPE_REAL, TYPE_BOOL, TYPE_INT } Type;
+
+/* A register. Integers that vary by lane are never vectors: they are `value` plus `stride` per lane, or a
+ * scalar per lane, and a masked lane repeats the last true one. */
+typedef struct {
+    Type type;
+    bool varies;
+    Llvm value, *lanes;
+    int64_t stride;
+    Expr node;
+    const Step *step;
+} Operand;
+
+enum { PART_SCALAR, PART_VECTOR, PART_PRODUCT, PART_COUNT };
+
+/* An accumulator: a scalar, plus the lanes of a vector, plus the logs of those of a product. */
+typedef struct {
+    Llvm parts[PART_COUNT];
+    bool live, per_lane, is_largest, used[PART_COUNT];
+    LIST(Llvm) lone_logs;
+} Cell;
+
+/* Lane-wide sums for elements that every lane adds to. */
+typedef struct {
+    const Buffer *buffer;
+    size_t first, count, offset;
+} Shadow;
+
+typedef struct {
+    Arena *arena;
+    LLVMContextRef context;
+    LLVMModuleRef module;
+    LLVMBuilderRef builder;
+    int width;
+    bool has_scalef; /* AVX-512's multiply by a power of two */
+
+    const Linkage *linkage;
+    Llvm function, spill, entry_end, *linked;
+    LLVMTypeRef real, integer, pointer, vector;
+    Operand *registers;
+    Cell *cells;
+    Map written; /* by step, the scalar that it stored */
+    size_t work_size;
+    int depth;
+
+    /* Within a vector loop. */
+    struct {
+        const Step *step;
+        Llvm mask, remaining, preheader_end,
+            *lane_steps; /* no mask if the count is a multiple of the width */
+        double inner_passes;
+        LIST(Shadow) shadows;
+    } loop;
+} Emitter;
+
+/* emit.c. Returns the size of the work memory that the function needs. */
+size_t emit_kernel(Emitter *e, const char *name, const Kernel *kernel, const Linkage *linkage);
+LLVMBasicBlockRef emit_block(Emitter *e, const char *name);
+
+/* operand.c */
+Llvm emit_int(Emitter *e, int64_t number);
+Llvm emit_number(Emitter *e, double number, Llvm like);
+Llvm emit_splat(Emitter *e, Llvm scalar);
+Llvm emit_iota(Emitter *e, LLVMTypeRef element, int64_t stride);
+Llvm emit_intrinsic(Emitter *e, const char *name, LLVMTypeRef *overloads, int overload_count, Llvm *arguments,
+                    int count);
+Llvm emit_math(Emitter *e, const char *name, Llvm a, Llvm b, Llvm c);
+Llvm emit_linked(Emitter *e, size_t slot);
+Llvm emit_call(Emitter *e, size_t slot, LLVMTypeRef result, Llvm *arguments, int count);
+Llvm emit_masked(Emitter *e, Llvm value, double otherwise);
+Llvm operand_real(Emitter *e, const Operand *operand, bool as_vector);
+Llvm operand_bool(Emitter *e, const Operand *operand, bool as_vector);
+Llvm operand_int(Emitter *e, const Operand *operand, int lane);
+
+/* compute.c */
+Operand emit_compute(Emitter *e, const Step *step);
+
+/* memory.c */
+Llvm emit_address(Emitter *e, const Buffer *buffer, Llvm index);
+void emit_zero(Emitter *e, Llvm address, size_t count);
+Operand emit_load(Emitter *e, const Step *step);
+Llvm emit_write(Emitter *e, const Step *step); /* gives the scalar that it stored, if it was one */
+void emit_fold_shadows(Emitter *e);
+
+/* cell.c */
+void cell_reset(Emitter *e, const Step *step);
+void cell_update(Emitter *e, const Step *step);
+Operand cell_total(Emitter *e, const Step *step);
+Llvm emit_lane_sum(Emitter *e, Llvm vector);
+
+/* vector_math.c. Each is within an ulp or two. */
+Llvm vector_exp(Emitter *e, Llvm x, Range range, bool minus_one);
+Llvm vector_log(Emitter *e, Llvm x);
+Llvm vector_log1p(Emitter *e, Llvm x);

@@ -1,0 +1,26 @@
+/* What compiled code needs from outside: a table of addresses, so that the code itself holds none. The
+ * table depends on the kernel alone. Nothing here uses LLVM. */
+#pragma once
+
+#include "compiler/ir/kernel.h"
+
+typedef double KernelFunction(const double *input, double *output, double *work, double *state,
+                              const void *const *table);
+
+typedef struct {
+    LIST(const void *) table;
+    Map slots;
+} Linkage;
+
+/* The first entries of every table. */
+enum { LINK_APPLY_LANES, LINK_SUM_LOGS, LINK_FOLD_LANES, LINK_FIXED };
+
+Linkage linkage_new(Arena *arena, const Kernel *kernel);
+size_t linkage_slot(const Linkage *linkage, const void *address);
+
+/* The C function of a step's operands, for an operation that is not expanded inline; otherwise null. */
+const void *linkage_function(Expr node);
+
+static inline const void *linkage_data(const Buffer *buffer) {
+    return buffer->integers ? (const void *)buffer->integers : (const void *)buffer->values;
+}

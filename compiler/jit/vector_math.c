@@ -1,0 +1,128 @@
+/* Inline vector exp and log. Their polynomials are Chebyshev fits, with errors of 2e-17 and below. */
+#include "compiler/jit/emit.h"
+
+#include <float.h>
+
+/* The first has trailing zeros, so that its product with an exponent is exact. */
+static const double LN2_HIGH = 0x1.62e42fee00000p-1, LN2_LOW = 0x1.a39ef35793c76p-33;
+
+/* Adding this rounds to a whole number, and leaves it in the low bits. */
+static const double ROUNDER = 0x1.8p52;
+
+static Llvm multiply_add(Emitter *e, Llvm a, Llvm b, Llvm c) {
+    return emit_math(e, "llvm.fmuladd", a, b, c);
+}
+
+static Llvm number(Emitter *e, double value) {
+    return emit_splat(e, emit_number(e, value, NULL));
+}
+
+static Llvm bits(Emitter *e, int64_t value) {
+    return emit_splat(e, emit_int(e, value));
+}
+
+static Llvm as_bits(Emitter *e, Llvm x) {
+    return LLVMBuildBitCast(e->builder, x, LLVMVectorType(e->integer, e->width), "");
+}
+
+static Llvm as_real(Emitter *e, Llvm x) {
+    return LLVMBuildBitCast(e->builder, x, e->vector, "");
+}
+
+static Llvm where(Emitter *e, Llvm a, LLVMRealPredicate predicate, double b, Llvm then, Llvm otherwise) {
+    return LLVMBuildSelect(e->builder, LLVMBuildFCmp(e->builder, predicate, a, number(e, b), ""), then,
+                           otherwise, "");
+}
+
+/* The even and the odd terms side by side, to halve the latency. */
+static Llvm polynomial(Emitter *e, Llvm x, Llvm square, const double *coefficients, int count) {
+    Llvm halves[2] = {0};
+    for (int i = count; i-- > 0;)
+        halves[i % 2] = halves[i % 2] ? multiply_add(e, halves[i % 2], square, number(e, coefficients[i]))
+                                      : number(e, coefficients[i]);
+    return multiply_add(e, halves[1], x, halves[0]);
+}
+
+static Llvm power_of_two(Emitter *e, Llvm k) {
+    Llvm biased = as_bits(e, LLVMBuildFAdd(e->builder, k, number(e, ROUNDER + 1023), ""));
+    return as_real(e, LLVMBuildShl(e->builder, biased, bits(e, 52), ""));
+}
+
+static Llvm rounded_product(Emitter *e, Llvm x, double factor) {
+    return LLVMBuildFSub(e->builder, multiply_add(e, x, number(e, factor), number(e, ROUNDER)),
+                         number(e, ROUNDER), "");
+}
+
+/* x 2^k, in two steps where one power would leave the range of a double. */
+static Llvm scaled(Emitter *e, Llvm x, Llvm k) {
+    LLVMBuilderRef b = e->builder;
+    enum { CURRENT_ROUNDING = 4 };
+    if (e->has_scalef)
+        return emit_intrinsic(
+            e, "llvm.x86.avx512.mask.scalef.pd.512", NULL, 0,
+            (Llvm[]){x, k, x, LLVMConstAllOnes(LLVMInt8TypeInContext(e->context)),
+                     LLVMConstInt(LLVMInt32TypeInContext(e->context), CURRENT_ROUNDING, false)},
+            5);
+    Llvm half = rounded_product(e, k, 0.5);
+    return LLVMBuildFMul(b, LLVMBuildFMul(b, x, power_of_two(e, half), ""),
+                         power_of_two(e, LLVMBuildFSub(b, k, half, "")), "");
+}
+
+Llvm vector_exp(Emitter *e, Llvm x, Range range, bool minus_one) {
+    /* (exp(r) - 1 - r) / r^2, for |r| up to log(2) / 2 */
+    static const double series[] = {0x1.0000000000001p-1,  0x1.5555555555556p-3,  0x1.5555555553d37p-5,
+                                    0x1.11111111109a6p-7,  0x1.6c16c1789d1d7p-10, 0x1.a01a01a7cebcdp-13,
+                                    0x1.a019b8ca26fcfp-16, 0x1.71de0d85293b8p-19, 0x1.2891d4ffbb0f9p-22,
+                                    0x1.af390ba7e6f47p-26};
+    LLVMBuilderRef b = e->builder;
+    x = where(e, x, LLVMRealOLT, -746, number(e, -746), x);
+    if (range.upper > 0) x = where(e, x, LLVMRealOGT, 710, number(e, 710), x);
+    Llvm k = rounded_product(e, x, M_LOG2E);
+    Llvm r = multiply_add(e, k, number(e, -LN2_LOW), multiply_add(e, k, number(e, -LN2_HIGH), x));
+    Llvm square = LLVMBuildFMul(b, r, r, "");
+    Llvm excess =
+        multiply_add(e, square, polynomial(e, r, square, series, sizeof series / sizeof *series), r);
+    Llvm result = scaled(e, LLVMBuildFAdd(b, excess, number(e, 1), ""), k);
+    return minus_one ? where(e, k, LLVMRealOEQ, 0, excess, LLVMBuildFSub(b, result, number(e, 1), ""))
+                     : result;
+}
+
+Llvm vector_log(Emitter *e, Llvm x) {
+    /* (log((1 + s) / (1 - s)) / s - 2) / s^2, in powers of s^2 */
+    static const double series[] = {0x1.5555555555558p-1, 0x1.9999999995273p-2, 0x1.2492492dfd86cp-2,
+                                    0x1.c71c62d5e53e0p-3, 0x1.7462b91b8df65p-3, 0x1.39fdcceb4bb45p-3,
+                                    0x1.2b5f68a50d903p-3};
+    const int64_t one = 0x3FF0000000000000, root_half = 0x3FE6A09E667F3BCD, fraction = 0x000FFFFFFFFFFFFF;
+    LLVMBuilderRef b = e->builder;
+    /* x = 2^k (1 + f), with 1 + f within a factor of the root of 2 from 1 */
+    Llvm normal = where(e, x, LLVMRealOLT, DBL_MIN, LLVMBuildFMul(b, x, number(e, 0x1p54), ""), x);
+    Llvm shifted = LLVMBuildAdd(b, as_bits(e, normal), bits(e, one - root_half), "");
+    Llvm exponent = as_real(
+        e, LLVMBuildOr(b, LLVMBuildLShr(b, shifted, bits(e, 52), ""), as_bits(e, number(e, 0x1p52)), ""));
+    Llvm k = LLVMBuildFSub(
+        b, exponent,
+        where(e, x, LLVMRealOLT, DBL_MIN, number(e, 0x1p52 + 1023 + 54), number(e, 0x1p52 + 1023)), "");
+    Llvm f = LLVMBuildFSub(
+        b,
+        as_real(e, LLVMBuildAdd(b, LLVMBuildAnd(b, shifted, bits(e, fraction), ""), bits(e, root_half), "")),
+        number(e, 1), "");
+    Llvm s = LLVMBuildFDiv(b, f, LLVMBuildFAdd(b, f, number(e, 2), ""), ""), z = LLVMBuildFMul(b, s, s, "");
+    Llvm half_square = LLVMBuildFMul(b, LLVMBuildFMul(b, f, number(e, 0.5), ""), f, "");
+    Llvm tail = multiply_add(
+        e, z, polynomial(e, z, LLVMBuildFMul(b, z, z, ""), series, sizeof series / sizeof *series),
+        half_square);
+    Llvm small = LLVMBuildFSub(b, multiply_add(e, s, tail, LLVMBuildFMul(b, k, number(e, LN2_LOW), "")),
+                               half_square, "");
+    Llvm result = multiply_add(e, k, number(e, LN2_HIGH), LLVMBuildFAdd(b, small, f, ""));
+    result = where(e, x, LLVMRealOLT, INFINITY, result, x);
+    return where(e, x, LLVMRealOGT, 0, result,
+                 where(e, x, LLVMRealOEQ, 0, number(e, -INFINITY), number(e, NAN)));
+}
+
+/* The log of the rounded 1 + x, and the first-order term of what the rounding lost. */
+Llvm vector_log1p(Emitter *e, Llvm x) {
+    LLVMBuilderRef b = e->builder;
+    Llvm sum = LLVMBuildFAdd(b, x, number(e, 1), "");
+    Llvm lost = LLVMBuildFDiv(b, LLVMBuildFSub(b, x, LLVMBuildFSub(b, sum, number(e, 1), ""), ""), sum, "");
+    return LLVMBuildFAdd(b, vector_log(e, sum), where(e, lost, LLVMRealOLT, 1, lost, number(e, 0)), "");
+}

@@ -1,0 +1,115 @@
+/* Gives the names of `data` statements their arrays. */
+#include "compiler/lower/lower.h"
+
+#include <string.h>
+
+static _Noreturn void fail_absent(Lower *l, const Symbol *symbol, const char *column) {
+    size_t count = dataset_count(l->data);
+    const char **names = ARENA_NEW(l->arena, const char *, count), *list = "";
+    enum { MAX_LISTED = 12 };
+    for (size_t i = 0; i < count; i++) {
+        names[i] = dataset_array(l->data, i)->name;
+        if (i <= MAX_LISTED)
+            list = arena_format(l->arena, "%s%s%s", list, i ? ", " : "", i < MAX_LISTED ? names[i] : "..");
+    }
+    const char *nearest = spelling_nearest(column, names, count);
+    const char *hint =
+        !count    ? arena_format(l->arena, "give a file with --data FILE, or a value with --set %s=VALUE",
+                                 symbol->name)
+        : nearest ? arena_format(l->arena, "did you mean `%s`? To rename it, write `data %s = \"%s\"`",
+                                 nearest, symbol->name, nearest)
+                  : arena_format(l->arena, "it holds %s", list);
+    lower_fail(l, symbol->span, hint, "the data has no `%s`", column);
+}
+
+const char *data_cell_text(Lower *l, const DataArray *array, size_t element) {
+    Text text = {0};
+    dataset_describe_cell(l->data, array, element, &text);
+    const char *copy = arena_format(l->arena, "%s", text.chars ? text.chars : "");
+    text_clear(&text);
+    return copy;
+}
+
+/* Numbers the cells by their place in the list of levels. */
+static void apply_levels(Lower *l, const Symbol *symbol, Labels *labels, Buffer *buffer) {
+    const DataArray *array = labels->column;
+    LIST(const char *) levels = {0};
+    double *codes = ARENA_NEW(l->arena, double, array->label_count + 1);
+    for (const AstExpr *level = symbol->declaration->list; level; level = level->next) {
+        LIST_EACH (earlier, levels) {
+            if (!strcmp(*earlier, level->text))
+                lower_fail(l, level->span, NULL, "the level \"%s\" is listed twice", level->text);
+        }
+        LIST_PUSH(l->arena, levels, level->text);
+        for (size_t k = 0; k < array->label_count; k++)
+            codes[k + 1] = strcmp(array->labels[k], level->text) ? codes[k + 1] : (double)levels.count;
+    }
+    buffer->values = ARENA_NEW(l->arena, double, array->size);
+    for (size_t i = 0; i < array->size; i++) {
+        double code = array->values[i];
+        if (!isnan(code) && !array->labels)
+            lower_fail(l, symbol->span, "`levels` orders the cells of a text column", "`%s` holds numbers",
+                       symbol->name);
+        buffer->values[i] = isnan(code) ? code : codes[(size_t)code];
+        if (buffer->values[i] == 0)
+            lower_fail(l, symbol->span, "add it to the levels, or mend the cell",
+                       "\"%s\" is not a level of `%s` (%s)", array->labels[(size_t)code - 1], symbol->name,
+                       data_cell_text(l, array, i));
+    }
+    *labels = (Labels){symbol->name, levels.items, levels.count, array, true};
+}
+
+void bind_data(Lower *l, Symbol *symbol) {
+    const AstStatement *statement = symbol->declaration;
+    const char *column = statement && statement->column ? statement->column : symbol->name;
+    const DataArray *array = dataset_find(l->data, column);
+    if (!array) fail_absent(l, symbol, column);
+    if (array->problem) lower_fail(l, symbol->span, NULL, "%s", array->problem);
+    Buffer *buffer = ir_buffer(l->ir, symbol->name, MEMORY_STATIC, array->size,
+                               array->missing_count ? READS_MISSING : 0, RANGE_ANY);
+    buffer->values = (double *)array->values;
+    Labels *labels = NULL;
+    if (array->labels || (statement && statement->list))
+        labels =
+            arena_copy(l->arena, &(Labels){symbol->name, array->labels, array->label_count, array, false}, 1,
+                       sizeof *labels);
+    if (statement && statement->list) apply_levels(l, symbol, labels, buffer);
+    ir_seal(buffer);
+    map_put(&l->columns, buffer, NULL, array);
+    map_put(&l->columns, symbol, NULL, array);
+    symbol->data = value_of_buffer(l, buffer, shape_of_sizes(l, array->rank, array->dims), l->ir->zero);
+    symbol->data.labels = labels;
+    symbol->column = buffer;
+    if (array->missing_count && symbol->left_of_tilde) {
+        symbol->imputed = ir_static(l->ir, "missing", array->size);
+        for (size_t i = 0; i < array->size; i++) symbol->imputed->values[i] = isnan(array->values[i]) != 0;
+        ir_seal(symbol->imputed);
+    }
+}
+
+void check_data_is_used(Lower *l) {
+    size_t count = l->fbm ? 0 : dataset_source_count(l->data);
+    bool *used = ARENA_NEW(l->arena, bool, count);
+    LIST_EACH (symbol, l->symbols) {
+        const DataArray *array = map_get(&l->columns, *symbol, NULL);
+        if (array && count) used[array->source] = true;
+    }
+    for (size_t i = 0; i < dataset_count(l->data); i++) {
+        const DataArray *array = dataset_array(l->data, i);
+        if (count && !used[array->source])
+            ir_fail(l->ir,
+                    "%s: error: the model uses nothing from %s\nhint: name what it reads, as in `data %s`",
+                    source_name(l->source), dataset_source_name(l->data, array->source), array->name);
+    }
+}
+
+void require_numbers(Lower *l, Value value, Span span) {
+    if (!value.labels) return;
+    const DataArray *array = value.labels->column;
+    lower_fail(l, span,
+               "mend the cell if the column holds measurements; text serves as an index, in `Max`, in `==`, "
+               "and left of `Categorical`",
+               "`%s` is used as numbers, but \"%s\" is no number (%s)", value.labels->name,
+               array->labels ? array->labels[(size_t)array->values[array->first_text] - 1] : "",
+               data_cell_text(l, array, array->first_text));
+}

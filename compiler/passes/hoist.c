@@ -1,0 +1,207 @@
+/* Tabulates a subexpression over its free variables: data at bind time, with the vectorised variable running
+ * fastest, and the rest in a loop of its own. */
+#include "compiler/interp/interp.h"
+#include "compiler/passes/passes.h"
+
+enum { MAX_VARS = 4, MAX_CELLS = 100000000, COST_IN_LOOP = 15, COST_IN_RECURRENCE = 4, MIN_RECURRENCE = 16 };
+
+typedef struct {
+    Ir *ir;
+    ActionList added;
+    Map tabulated;
+    const Action *action;
+    const Scope *scope; /* the action's, and then the sums within it */
+    Expr fastest;
+    double sparseness; /* the passes that the scope could have, for each that it has */
+} Hoister;
+
+static Expr hoist(Hoister *h, Map *done, Expr e, bool is_index);
+
+/* A box of loops over the free variables. False if it would be too large. */
+static bool box_of(Hoister *h, Expr e, const Scope **box) {
+    Expr vars[MAX_VARS];
+    int count = 0;
+    for (const VarSet *set = e->vars; set; set = set->rest) {
+        if (count == MAX_VARS) return false;
+        vars[count++] = set->var;
+    }
+    *box = NULL;
+    for (int last = 0; last < 2; last++)
+        for (int i = count; i-- > 0;)
+            if ((vars[i] == h->fastest) == last)
+                *box = scope_copy(
+                    h->ir, *box,
+                    &(Scope){.var = vars[i], .limit = ir_constant(h->ir, (double)ir_extent(vars[i]))});
+    return scope_volume(*box) <= MAX_CELLS;
+}
+
+static bool is_affine(Expr e) {
+    double stride;
+    for (const VarSet *set = e->vars; set; set = set->rest)
+        if (!ir_stride(e, set->var, &stride)) return false;
+    return true;
+}
+
+static bool is_cheap_data(const Hoister *h, Expr e) {
+    double stride = 1;
+    if (e->op != OP_LOAD)
+        return is_affine(e) || (e->op < OP_CONSTANT && op_info[e->op].is_step && e->arity == 2 &&
+                                e->op != OP_CLAMP && is_affine(e->in[0]) && is_affine(e->in[1]));
+    return is_affine(e->in[0]) &&
+           (!h->fastest || (ir_stride(e->in[0], h->fastest, &stride) && (stride == 0 || stride == 1)));
+}
+
+static Expr tabulate_data(Hoister *h, Expr e, bool is_index) {
+    Ir *ir = h->ir;
+    const Scope *box;
+    bool as_integers = is_index && e->range.whole && !e->range.wild && e->range.lower > -INT32_MAX &&
+                       e->range.upper < INT32_MAX;
+    bool as_doubles = e->op == OP_LOAD && !e->buffer->integers;
+    if ((is_cheap_data(h, e) && !(as_integers && as_doubles)) || h->sparseness > 4 || !box_of(h, e, &box))
+        return e;
+    Buffer *table = ir_static(ir, "tabulated", (size_t)scope_volume(box));
+    Action store = action_store(box, table, scope_position(ir, box), e);
+    interp_bind(ir, (ActionList){&store, 1, 1});
+    ir_seal(table);
+    return ir_load(ir, as_integers ? ir_index_table(ir, "index", table) : table, store.index);
+}
+
+static bool is_worth_a_loop(Hoister *h, Expr e) {
+    if (e->cost < COST_IN_RECURRENCE || e->op == OP_LOAD || !scope_is_box(h->action->scope)) return false;
+    const Scope *needed = scope_needed(h->scope, e);
+    double repeats = 1;
+    for (const Scope *scope = needed; scope; scope = scope->parent) {
+        if (ir_uses(e, scope->var) && !ir_is_constant(scope->limit)) return false;
+        repeats *= ir_uses(e, scope->var) ? 1 : (double)ir_extent(scope->var);
+    }
+    bool in_recurrence =
+        h->action->group && h->scope == h->action->scope && scope_volume(needed) >= MIN_RECURRENCE;
+    return (in_recurrence || (repeats >= 2 && e->cost >= COST_IN_LOOP)) &&
+           !ir_reads_group(h->ir, e, h->action->group);
+}
+
+static void hoist_action(Hoister *h, Action *action);
+
+static Expr tabulate_work(Hoister *h, Expr e, const Scope *box) {
+    Ir *ir = h->ir;
+    Expr load = map_get(&h->tabulated, e, NULL);
+    if (load) return load;
+    Buffer *buffer =
+        ir_buffer(ir, "hoisted", MEMORY_WORK, (size_t)scope_volume(box), e->reads | READS_WORK, e->range);
+    Action store = action_store(box, buffer, scope_position(ir, box), e);
+    Hoister inner = *h;
+    hoist_action(&inner, &store);
+    h->added = inner.added;
+    h->tabulated = inner.tabulated;
+    LIST_PUSH(ir->arena, h->added, store);
+    load = ir_load(ir, buffer, store.index);
+    map_put(&h->tabulated, e, NULL, load);
+    return load;
+}
+
+static Expr hoist_reduction(Hoister *h, Expr e) {
+    Ir *ir = h->ir;
+    const Scope *outer = h->scope;
+    Expr fastest = h->fastest;
+    h->scope = scope_copy(ir, scope_needed(outer, e), &(Scope){.var = e->in[0], .limit = e->in[1]});
+    h->fastest = fastest && ir_uses(e, fastest) && !ir_uses(e->in[1], fastest) ? fastest : e->in[0];
+    Expr body = hoist(h, &(Map){.arena = ir->arena}, e->in[2], false);
+    h->scope = outer;
+    h->fastest = fastest;
+    return body == e->in[2] ? e : ir_reduce(ir, e->op, e->in[0], e->in[1], body);
+}
+
+static Expr hoist_node(Hoister *h, Map *done, Expr e, bool is_index) {
+    Ir *ir = h->ir;
+    const Scope *box;
+    double offset;
+    if (is_index && ir_without_offset(e, &offset) != e)
+        return ir_plus(ir, hoist(h, done, e->in[0], true), offset);
+    if (ir_is_data(e)) return e->vars ? tabulate_data(h, e, is_index) : e;
+    if (e->vars && !is_index && is_worth_a_loop(h, e) && box_of(h, e, &box)) return tabulate_work(h, e, box);
+    if (ir_is_binder(e)) return hoist_reduction(h, e);
+    Expr in[3] = {0};
+    for (int i = 0; i < e->arity; i++) in[i] = hoist(h, done, e->in[i], e->op == OP_LOAD);
+    return ir_rebuild(ir, e, in);
+}
+
+static Expr hoist(Hoister *h, Map *done, Expr e, bool is_index) {
+    if (!e || !e->arity) return e;
+    Expr result = map_get(done, e, is_index ? e : NULL);
+    if (!result) {
+        result = hoist_node(h, done, e, is_index);
+        map_put(done, e, is_index ? e : NULL, result);
+    }
+    return result;
+}
+
+static void hoist_action(Hoister *h, Action *action) {
+    Map done = {.arena = h->ir->arena};
+    h->action = action;
+    h->scope = action->scope;
+    h->fastest = action->scope && !action->group ? action->scope->var : NULL;
+    h->sparseness = scope_is_box(action->scope)
+                        ? 1
+                        : scope_volume(action->scope) / interp_sum(h->ir, action->scope, h->ir->one);
+    action->index = hoist(h, &done, action->index, true);
+    action->value = hoist(h, &done, action->value, false);
+}
+
+typedef struct {
+    Expr constant, slope;
+} Line;
+
+/* e = constant + slope * x. False if it is not of that form, or too long to tell. */
+static bool as_line(Ir *ir, Expr e, Expr x, Line *line, int *budget) {
+    Line a = {0}, b = {ir->zero, ir->zero};
+    if (e == x || e->id < x->id || !ir_reads_group(ir, e, x->buffer->group)) {
+        *line = e == x ? (Line){ir->zero, ir->one} : (Line){e, ir->zero};
+        return true;
+    }
+    bool is_linear = e->op == OP_ADD || e->op == OP_SUB || e->op == OP_NEG || e->op == OP_MUL;
+    if (--*budget < 0 || !is_linear || !as_line(ir, e->in[0], x, &a, budget) ||
+        (e->in[1] && !as_line(ir, e->in[1], x, &b, budget)))
+        return false;
+    if (e->op == OP_NEG) {
+        *line = (Line){ir_neg(ir, a.constant), ir_neg(ir, a.slope)};
+    } else if (e->op != OP_MUL) {
+        *line =
+            (Line){ir_op(ir, e->op, a.constant, b.constant, NULL), ir_op(ir, e->op, a.slope, b.slope, NULL)};
+    } else {
+        Line varying = a.slope == ir->zero ? b : a;
+        Expr factor = a.slope == ir->zero ? a.constant : b.constant;
+        *line = (Line){varying.constant == ir->zero ? ir->zero : ir_mul(ir, factor, varying.constant),
+                       ir_mul(ir, factor, varying.slope)};
+        return a.slope == ir->zero || b.slope == ir->zero;
+    }
+    return true;
+}
+
+/* Leaves one multiply-add between a step and the next. */
+static Expr shorten_recurrence(Ir *ir, const Action *action) {
+    enum { BUDGET = 40 };
+    ExprList loads = {0};
+    Expr previous = NULL;
+    ir_find_loads(ir, action->value, READS_WORK, &loads);
+    LIST_EACH (load, loads) {
+        if ((*load)->buffer->group != action->group) continue;
+        if (previous) return action->value;
+        previous = *load;
+    }
+    Line line;
+    if (!previous || !as_line(ir, action->value, previous, &line, &(int){BUDGET})) return action->value;
+    return ir_add(ir, line.constant, ir_mul(ir, line.slope, previous));
+}
+
+void pass_hoist(Ir *ir, Program *program) {
+    Hoister h = {.ir = ir, .tabulated = {.arena = ir->arena}};
+    LIST_EACH (action, program->actions) {
+        if (!action->value) continue;
+        if (action->group && scope_volume(action->scope) >= MIN_RECURRENCE)
+            action->value = shorten_recurrence(ir, action);
+        hoist_action(&h, action);
+    }
+    LIST_EACH (action, h.added) {
+        LIST_PUSH(ir->arena, program->actions, *action);
+    }
+}

@@ -1,0 +1,43 @@
+/* The passes from a model's actions to a kernel. Each leaves what the program computes unchanged, to
+ * rounding. */
+#pragma once
+
+#include "compiler/ir/program.h"
+
+/* Element i of a buffer stands for target[offset + table[i]], or target[offset + i] with no table. */
+typedef struct {
+    Buffer *target, *table;
+    size_t offset;
+} Alias;
+
+Expr alias_index(Ir *ir, const Alias *alias, Expr index);
+
+/* Needs an ordered program. Applies the aliases, which are keyed by buffer; gives each work buffer a copy
+ * with the range of what is stored in it; and decides every KNOWN. If `unroll`, short loops are written out
+ * and elements at fixed places become values. */
+void pass_settle(Ir *ir, Program *program, const Map *aliases, bool unroll);
+
+/* Divides by multiplying, and gathers a product's data factors, and its loop-invariant ones. */
+void pass_regroup(Ir *ir, Program *program);
+
+/* Rewrites each term over a table of the data it reads, with as few rows as will do. */
+void pass_rows(Ir *ir, Program *program);
+
+/* Needs an ordered program. Computes data once, and moves dear work out of the loops that would repeat it and
+ * out of recurrences. */
+void pass_hoist(Ir *ir, Program *program);
+
+/* Needs an ordered program. Joins independent loops of one length. */
+void pass_fuse(Ir *ir, Program *program);
+
+/* Needs an ordered program. Adds the actions that take the derivative of the terms, each times its cell's
+ * seed, by every active buffer with an adjoint. */
+void pass_differentiate(Ir *ir, Program *program);
+
+/* Turns sums of logarithms into logarithms of products, and lets the logistic functions share an exponential.
+ * The last pass. */
+void pass_expand(Ir *ir, Program *program);
+
+/* Needs an ordered program. Keeps, of each term, the passes that read the input's element `coordinate`, and
+ * perhaps more. `coordinate` is known only at run time. */
+void pass_touching(Ir *ir, Program *program, Expr coordinate);
