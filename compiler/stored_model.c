@@ -6,9 +6,6 @@
 
 #include <stdlib.h>
 
-size_t funnel_model_data_count(const funnel_model *model);
-const char *funnel_model_data_name(const funnel_model *model, size_t index);
-
 void funnel_run_set_model(funnel_run *run, const funnel_model *model, const char *text, size_t length,
                           const funnel_data *data, const funnel_model_options *options) {
     funnel_model_options given = options ? *options : (funnel_model_options){0};

@@ -80,8 +80,14 @@ static int64_t file_size(const funnel_run *run) {
     return stat(run->path, &status) == 0 ? status.st_size : -1;
 }
 
+/* As a run leaves it that is killed before its first commit. Asking rolls back a commit that was cut off. */
+static bool is_empty(funnel_run *run) {
+    bool has_no_table = store_ask(run, "SELECT count(*) FROM sqlite_schema") == 0;
+    return store_ok(run) && has_no_table && file_size(run) == store_size(run);
+}
+
 static void check_format(funnel_run *run) {
-    if (file_size(run) == 0)
+    if (is_empty(run))
         store_fail(run, FUNNEL_BAD_INPUT, "%s is empty: its run stopped before it saved anything", run->path);
     if (store_ask(run, "PRAGMA application_id") != APPLICATION_ID)
         store_fail(run, FUNNEL_BAD_INPUT, "%s is not a run file", run->path);
@@ -95,7 +101,6 @@ static void check_format(funnel_run *run) {
 
 static void load(funnel_run *run) {
     store_execute(run, "BEGIN");
-    store_ask(run, "PRAGMA page_count"); /* takes the lock, and rolls back a commit that was cut off */
     check_format(run);
     store_load_settings(run);
     store_load_shape(run);
@@ -103,8 +108,7 @@ static void load(funnel_run *run) {
 }
 
 static void create(funnel_run *run, bool may_replace) {
-    store_ask(run, "PRAGMA page_count");
-    if (store_ok(run) && file_size(run) == 0) {
+    if (is_empty(run)) {
         run->is_blank = true;
         store_execute(run, "PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL");
         store_begin_changes(run);

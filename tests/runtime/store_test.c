@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { WIDTH = 3, DRAWS = 25000 }; /* more than two blocks */
@@ -155,6 +156,19 @@ START_TEST(no_file_is_lost_unasked) {
 }
 END_TEST
 
+START_TEST(a_kill_before_the_first_commit_leaves_the_name_free) {
+    const char *path = scratch_path("a.run");
+    if (fork() == 0) {
+        funnel_run_set_text(must_open(path, FUNNEL_RUN_CREATE), "note", "lost");
+        _exit(0);
+    }
+    wait(NULL);
+    check_refused(path, FUNNEL_RUN_UPDATE, "before it saved anything");
+    commit_and_close(must_open(path, FUNNEL_RUN_CREATE));
+    check_refused(scratch_write("byte", "1"), FUNNEL_RUN_CREATE, "left alone");
+}
+END_TEST
+
 START_TEST(one_writes_while_others_read) {
     const char *path = make_run();
     funnel_run *writer = must_open(path, FUNNEL_RUN_UPDATE), *reader = must_open(path, FUNNEL_RUN_READ);
@@ -206,6 +220,7 @@ SUITE(store) {
     tcase_add_test(tests, a_selection_is_summarised);
     tcase_add_test(tests, only_the_named_data_is_stored);
     tcase_add_test(tests, no_file_is_lost_unasked);
+    tcase_add_test(tests, a_kill_before_the_first_commit_leaves_the_name_free);
     tcase_add_test(tests, one_writes_while_others_read);
     tcase_add_test(tests, a_newer_file_is_refused);
     tcase_add_test(tests, a_damaged_file_is_refused);

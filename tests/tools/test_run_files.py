@@ -81,7 +81,7 @@ def test_an_expression_cannot_use_what_was_not_saved(run):
         "mean"
     ] == pytest.approx(0.5, abs=0.05)
     for expression in ["Sum(x) < 0", "w < 0", "v <"]:
-        run("mcmc-summary", "a.run", "--expect", expression, status=1)
+        assert expression in run("mcmc-summary", "a.run", "--expect", expression, status=1).stderr
 
 
 def test_every_export_holds_the_same_draws(run, fitted, tmp_path):
@@ -125,12 +125,12 @@ def test_a_file_of_each_format_still_opens(run, tmp_path, stored):
     assert found["Sum(y - mu)"]["mean"] == pytest.approx((6 - draws["a[Ada]"] - 2 * draws["a[Ely]"]).mean())
 
 
-@pytest.mark.parametrize("sampler", [[]], ids=["default"])
+@pytest.mark.parametrize("sampler", [[], ["--sampler", "slice-1 1"]], ids=["default", "program"])
 def test_kills_at_random_moments_change_no_draw(run, tmp_path, sampler):
     """FUNNEL_KILLS sets their number. The clock picks the moments only; any moment must pass."""
     kills = int(os.environ.get("FUNNEL_KILLS", 3))
-    model = "v ~ Normal(0, 1); x[1:200] ~ Normal(0, Exp(v))"
-    start = ["-e", model, "--seed", 1, "--draws", 1000 if kills < 10 else 10000, *sampler]
+    model = "v ~ Normal(0, 1); x[1:100] ~ Normal(0, Exp(v))"
+    start = ["-e", model, "--seed", 1, "--draws", 300 if kills < 10 else 15000, *sampler]
     started = time.monotonic()
     run("mcmc-run", *start, "-o", "whole.run", status=(0, 3))
     seconds = time.monotonic() - started

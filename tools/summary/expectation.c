@@ -152,12 +152,22 @@ static int estimate(Expectation *expectation, const ColumnIndex *index, const fu
                                                                         : EXIT_TRUSTED;
 }
 
+/* The `report` line is in no file of the user's, so a mistake in it is shown without its place. */
+static int report_mistake(const funnel_error *error, const char *expression) {
+    static const char lead[] = ": error: ";
+    const char *cause = strstr(error->message, lead);
+    if (!cause) return command_report(error);
+    cause += strlen(lead);
+    return command_fail("in \"%s\": %.*s", expression, (int)strcspn(cause, "\n"), cause);
+}
+
 int expectation_init(Expectation *expectation, funnel_run *run, const funnel_fit *draws,
                      const char *expression) {
     funnel_error error;
     ColumnIndex index = index_columns(draws);
     funnel_model *model = compile(run, &index, expression, &error);
-    int status = model ? estimate(expectation, &index, model, expression) : command_report(&error);
+    int status =
+        model ? estimate(expectation, &index, model, expression) : report_mistake(&error, expression);
     funnel_model_free(model);
     free(index.by_name);
     return status;
