@@ -86,7 +86,7 @@ static size_t measure(Graph *graph, uint32_t variable, uint32_t *neighbours) {
 }
 
 static bool eliminate(Graph *graph, uint32_t variable, Order *order) {
-    uint32_t neighbours[ORDER_MAX_WIDTH];
+    uint32_t neighbours[ORDER_MAX_WIDTH] = {0};
     size_t size = measure(graph, variable, neighbours), degree = graph->vertices[variable].degree;
     if (!size) return false;
     graph->vertices[variable].gone = true;

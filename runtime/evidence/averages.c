@@ -40,8 +40,9 @@ Estimate mean_of_chains(Job *job, size_t chains, size_t count, const double *log
     double *weights = job_numbers(job, count);
     const double **starts = ARENA_NEW(&job->arena, const double *, chains);
     for (size_t i = 0; i < count; i++) weights[i] = exp(logs[i] - estimate.value);
-    for (size_t c = 0; c < chains; c++) starts[c] = weights + c * (count / chains);
-    funnel_draws series = {starts, chains, count / chains, .column_count = 1, .draw_stride = 1};
+    size_t length = count / chains;
+    for (size_t c = 0; c < chains; c++) starts[c] = weights + c * length;
+    funnel_draws series = {starts, chains, length, .column_count = 1, .draw_stride = 1};
     funnel_summary summary;
     if (funnel_summarise(&series, 1, &summary, NULL)) job_fail(job, FUNNEL_NO_MEMORY, "out of memory");
     if (!isnan(summary.mcse)) estimate.se = summary.mcse;

@@ -40,7 +40,7 @@ static bool run_guarded(Job *job, void (*body)(Job *, void *), void *context, jm
 }
 
 funnel_status job_run(Job *job, void (*body)(Job *job, void *context), void *context) {
-    funnel_error error, *callers = job->error;
+    funnel_error error = {0}, *callers = job->error;
     job->error = &error;
     job->size = job->density->dim + job->density->discrete_count;
     if (!job->threads) job->threads = parallel_core_count();

@@ -61,12 +61,12 @@ static funnel_status setup(const funnel_sample_options *options, Chain *chains, 
                            KernelPlan *plan, funnel_error *error) {
     funnel_scale scale;
     unsigned wanted;
-    funnel_error cause;
+    funnel_error cause = {0};
     const Density *density = chains->density;
     if (needs(options, &scale, &wanted, error)) return FUNNEL_BAD_USAGE;
-    if (density->variant &&
-        !(density = density->variant(density, FUNNEL_NON_CENTRED, FUNNEL_EVIDENCE_NEEDS, &cause)))
-        return error_set(error, cause.status, "%s", cause.message);
+    if (density->variant)
+        density = density->variant(density, FUNNEL_NON_CENTRED, FUNNEL_EVIDENCE_NEEDS, &cause);
+    if (!density) return error_set(error, cause.status, "%s", cause.message);
     if (!density->parts.tempered || !density->dim)
         return error_set(error, FUNNEL_BAD_USAGE, "smc needs a model with a continuous parameter");
     Smc *smc = ARENA_NEW(arena, Smc, 1);

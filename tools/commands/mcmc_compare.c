@@ -38,11 +38,11 @@ typedef struct {
 
 static int open_entry(Entry *entry) {
     funnel_error error;
-    if ((entry->file = funnel_run_open(entry->path, FUNNEL_RUN_READ, &error)) &&
-        (entry->model = funnel_run_model(entry->file, NULL, &error)) &&
-        (entry->density = funnel_model_density(entry->model, FUNNEL_NON_CENTRED, FUNNEL_LOO_NEEDS, &error)))
-        return EXIT_TRUSTED;
-    return command_report(&error);
+    entry->file = funnel_run_open(entry->path, FUNNEL_RUN_READ, &error);
+    if (entry->file) entry->model = funnel_run_model(entry->file, NULL, &error);
+    if (entry->model)
+        entry->density = funnel_model_density(entry->model, FUNNEL_NON_CENTRED, FUNNEL_LOO_NEEDS, &error);
+    return entry->density ? EXIT_TRUSTED : command_report(&error);
 }
 
 static int check_same_data(const Entry *a, const Entry *b) {
@@ -101,6 +101,7 @@ static void rank_by_evidence(Entry *entries, size_t count) {
 static int rank_by_loo(Entry *entries, size_t count) {
     const Entry *best = entries;
     for (const Entry *entry = entries; entry < entries + count; entry++) {
+        if (!entry->loo) return EXIT_TRUSTED;
         if (entry->loo->count != best->loo->count)
             return command_fail("%s has %zu terms in its likelihood and %s has %zu, so they leave out "
                                 "different things; use --only evidence",
@@ -171,7 +172,7 @@ static void print_evidence(const Entry *entries, size_t count, int width) {
 
 static void print_loo(const Entry *entries, size_t count, int width) {
     printf("%-*s%14s%9s%18s%9s%13s%8s\n", width, "", "LOO elpd", "se", "difference", "se", "p_loo", "high k");
-    for (const Entry *entry = entries; entry < entries + count; entry++)
+    for (const Entry *entry = entries; entry < entries + count && entry->loo; entry++)
         printf("%-*s%14.1f%9.1f%18.1f%9.1f%13.1f%8zu\n", width, entry->path, entry->loo->elpd, entry->loo->se,
                entry->elpd_difference, entry->difference_se, entry->loo->p_loo, entry->loo->high_k_count);
     putchar('\n');
@@ -209,7 +210,7 @@ static int compare(Entry *entries, size_t count, Arguments *arguments) {
     for (size_t i = 0; i < count && !status; i++) status = open_entry(entries + i);
     for (size_t i = 1; i < count && !status; i++) status = check_same_data(entries, entries + i);
     for (size_t i = 0; i < count && !status; i++) status = measure(entries + i, arguments);
-    if (!status && entries->loo) status = rank_by_loo(entries, count);
+    if (!status) status = rank_by_loo(entries, count);
     if (status) return status;
     rank_by_evidence(entries, count);
     bool trusted = true;

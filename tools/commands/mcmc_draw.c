@@ -76,9 +76,10 @@ static void print_table(const funnel_independent *result, bool all) {
 
 static int draw(const funnel_model *model, const funnel_model *proposal, Arguments *arguments) {
     funnel_error error;
-    if (proposal && !(arguments->options.proposal =
-                          funnel_model_density(proposal, FUNNEL_UNCONSTRAINED, FUNNEL_NEEDS_PARTS, &error)))
-        return command_report(&error);
+    if (proposal)
+        arguments->options.proposal =
+            funnel_model_density(proposal, FUNNEL_UNCONSTRAINED, FUNNEL_NEEDS_PARTS, &error);
+    if (proposal && !arguments->options.proposal) return command_report(&error);
     const funnel_density *density =
         proposal ? funnel_model_density(model, FUNNEL_MODEL_SCALE, FUNNEL_NEEDS_VALUE, &error)
                  : funnel_model_density(model, FUNNEL_UNCONSTRAINED, FUNNEL_NEEDS_PARTS, &error);
