@@ -13,5 +13,6 @@ $(BUILD)/grammar/scanner.c: grammar/scanner.l
 $(GRAMMAR_OBJECTS) $(call objects,grammar): $(BUILD)/grammar/parser.h
 
 $(GRAMMAR_OBJECTS): %.o: %.c
-	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -Wno-unused-function -Wno-unused-parameter -Wno-unused-but-set-variable \
+	@echo cc $@
+	@$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -Wno-unused-function -Wno-unused-parameter -Wno-unused-but-set-variable \
 		-MMD -MP -c $< -o $@

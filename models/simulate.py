@@ -93,7 +93,7 @@ def factors(rng: Generator) -> Example:
 
 def change_point(rng: Generator) -> Example:
     accidents = rng.poisson(np.where(np.arange(1, 61) < 25, 4, 1.2))
-    return {"accidents": accidents}, {"before": 4, "after": 1.2, "change": 25}
+    return {"accidents": accidents}, {"before": 4, "after": 1.2}
 
 
 def occupancy(rng: Generator) -> Example:

@@ -3,10 +3,12 @@ CHECK_LIBS = $(shell pkg-config --libs check)
 TEST_SUPPORT := $(call objects,tests/support)
 
 $(BUILD)/tests/test-runtime: $(call objects,tests/runtime) $(TEST_SUPPORT) $(RUNTIME_OBJECTS)
-	$(CC) $(ALL_LDFLAGS) $^ $(RUNTIME_LIBS) $(CHECK_LIBS) -o $@
+	@echo link $@
+	@$(CC) $(ALL_LDFLAGS) $^ $(RUNTIME_LIBS) $(CHECK_LIBS) -o $@
 
 $(BUILD)/tests/test-compiler: $(call objects,tests/compiler) $(TEST_SUPPORT) $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
-	$(CC) $(ALL_LDFLAGS) $^ $(COMPILER_LIBS) $(RUNTIME_LIBS) $(CHECK_LIBS) -o $@
+	@echo link $@
+	@$(CC) $(ALL_LDFLAGS) $^ $(COMPILER_LIBS) $(RUNTIME_LIBS) $(CHECK_LIBS) -o $@
 
 .PHONY: test-runtime test-compiler
 test: test-runtime test-compiler

@@ -6,8 +6,9 @@ EXECUTABLE := $(BUILD)/bin/funnel
 
 $(EXECUTABLE): $(TOOL_OBJECTS) $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(ALL_LDFLAGS) -no-pie $^ $(TOOL_LIBS) $(COMPILER_LIBS) $(RUNTIME_LIBS) -o $@
-	for command in $$($@ --list); do ln -sf funnel $(@D)/$$command; done
+	@echo link $@
+	@$(CC) $(ALL_LDFLAGS) -no-pie $^ $(TOOL_LIBS) $(COMPILER_LIBS) $(RUNTIME_LIBS:-lsqlite3=-l:libsqlite3.a) -o $@
+	@for command in $$($@ --list); do ln -sf funnel $(@D)/$$command; done
 
 .PHONY: commands test-commands
 commands: $(EXECUTABLE)
@@ -15,9 +16,5 @@ commands: $(EXECUTABLE)
 test-commands: commands
 	FUNNEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q tests/tools
 
-ifneq ($(shell grep -rls '^funnel_model \*funnel_model_new' compiler),)
 all: commands
 test: test-commands
-else
-all: $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
-endif

@@ -1,5 +1,5 @@
 # The library as its hosts see it. `make test-packages` also needs PyPI, and builds everything afresh.
-.PHONY: test-python test-install test-packages
+.PHONY: test-python test-install test-packages test-threads
 PYTEST = FUNNEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
 
 # Python is not built with the sanitizer, so its runtime has to be loaded first.
@@ -14,6 +14,7 @@ test-install: commands libraries manual
 test-packages: deb wheel
 	$(PYTEST) tests/embedding/test_packages.py
 
-ifneq ($(shell grep -rls '^funnel_model \*funnel_model_new' compiler),)
+test-threads:
+	CK_RUN_SUITE=embedding $(MAKE) BUILD=$(BUILD)/threads CFLAGS='-O1 -g1' SANITIZE=-fsanitize=thread test-compiler
+
 test: test-python $(if $(SANITIZE),,test-install)
-endif

@@ -168,7 +168,7 @@ def test_ctrl_c_from_another_thread_keeps_the_draws(model):
             progress=lambda phase, done, _: sampling.set() if phase == "sampling" and done else None,
         )
     signal.signal(signal.SIGINT, earlier)
-    assert 0 < stop.value.fit["mu"].shape[1] < 10**6 and not stop.value.fit.trusted
+    assert 0 < stop.value.fit["mu"].shape[1] < 10**6 and not stop.value.fit.complete
 
 
 def test_a_forked_child_samples_and_compiles(model):

@@ -136,11 +136,12 @@ def test_a_terminal_shows_progress_and_ctrl_c_gives_the_summary_so_far(run):
                 shown += os.read(screen, 1000)
             process.send_signal(signal.SIGINT)
             table = process.communicate(timeout=HANG_SECONDS)[0]
+            shown += os.read(screen, 4096)
         finally:
             process.kill()
             os.close(screen)
     assert process.returncode == 3
-    assert "mean" in table and "NOT TO BE TRUSTED" in table
+    assert "mean" in table and b"stopped before its end" in shown
 
 
 def test_every_command_has_help_and_a_version(run):

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from conftest import ROOT
+from scipy.special import gammaln, softmax
 
 MODELS = ROOT / "models"
 TRUTH = json.loads((MODELS / "truth.json").read_text())
@@ -48,3 +49,14 @@ def test_the_ring_matches_quadrature(run):
     weight = across * np.exp(-squared / 2 - 3 * along**2 - 10000 / (1 + squared))
     radius = summaries(run, "ring")["radius"]
     assert abs(radius["mean"] - np.average(np.sqrt(squared), weights=weight)) < 4 * radius["mcse"]
+
+
+def test_the_change_point_matches_enumeration(run):
+    counts = np.loadtxt(MODELS / "change_point.csv", skiprows=1)
+
+    def log_marginal(part):
+        return gammaln(part.sum() + 1) - (part.sum() + 1) * np.log(len(part) + 0.2)
+
+    chances = softmax([log_marginal(counts[:k]) + log_marginal(counts[k:]) for k in range(len(counts))])
+    change = summaries(run, "change_point")["change"]
+    assert abs(change["mean"] - chances @ np.arange(1, len(counts) + 1)) < 4 * change["mcse"]

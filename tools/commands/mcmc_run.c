@@ -124,11 +124,12 @@ static int write_results(const Arguments *arguments, const Job *job) {
         output_table(job->fit, arguments->all);
         output_verdict(job->fit);
     }
+    if (!job->fit->complete) fputs("The run was stopped before its end.\n", stderr);
     if (job->file && !job->fit->complete)
         fprintf(stderr, "To go on: mcmc-run --resume %s\n",
                 arguments->resume ? arguments->resume : arguments->output);
     if (written) return command_report(&error);
-    return job->fit->verdict.trusted ? EXIT_TRUSTED : EXIT_NOT_TRUSTED;
+    return job->fit->verdict.trusted && job->fit->complete ? EXIT_TRUSTED : EXIT_NOT_TRUSTED;
 }
 
 static int run(int argc, char **argv) {

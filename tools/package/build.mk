@@ -19,11 +19,13 @@ $(SHARED_LIBRARY): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS) tools/package/exports.
 	@ln -sf $(SONAME) $(@D)/libfunnel.so
 
 # One object that holds LLVM and the other archives, in which only funnel_* stays global.
-FOLDED_LIBS = $(filter -L% -lLLVM% %.a,$(COMPILER_LIBS) $(RUNTIME_LIBS))
-$(STATIC_LIBRARY): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS) | $(SHARED_LIBRARY)
+# The C++ library is left to the host, since its unique symbols cannot be made local.
+ALL_LIBS = $(subst -l:libstdc++.a,-lstdc++,$(filter-out -static-libgcc,$(COMPILER_LIBS) $(RUNTIME_LIBS)))
+FOLDED_LIBS = $(filter -L% -lLLVM% -ldragonbox% %.a,$(ALL_LIBS))
+$(STATIC_LIBRARY): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS) $(SHARED_LIBRARY)
 	@echo link $@
 	@$(CC) -fuse-ld=lld -B$(LLVM_BIN) -r -nostdlib -Wl,--gc-sections,--force-group-allocation \
-		$$(nm -D --defined-only -j $(SHARED_LIBRARY) | sed 's/^/-u /') $^ $(FOLDED_LIBS) -o $(@D)/funnel.o
+		$$(nm -D --defined-only -j $(SHARED_LIBRARY) | sed 's/^/-u /') $(filter %.o,$^) $(FOLDED_LIBS) -o $(@D)/funnel.o
 	@objcopy --wildcard --keep-global-symbol='funnel_*' --strip-debug $(@D)/funnel.o
 	@$(AR) rcs $@ $(@D)/funnel.o
 	@rm $(@D)/funnel.o
@@ -49,8 +51,8 @@ install: commands libraries manual
 	install -D -m 644 -t "$(ROOT)/share/doc/funnel/docs" docs/*.md
 	install -D -m 644 -t "$(ROOT)/share/doc/funnel/models" models/*.dsl models/*.csv
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
-	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR)|; s|@VERSION@|$(VERSION)|' \
-		-e 's|@PRIVATE@|$(filter-out $(FOLDED_LIBS),$(COMPILER_LIBS) $(RUNTIME_LIBS))|' \
+	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|; s|@VERSION@|$(VERSION)|' \
+		-e 's|@PRIVATE@|$(filter-out $(FOLDED_LIBS),$(ALL_LIBS))|' \
 		tools/package/funnel.pc.in > "$(DESTDIR)$(LIBDIR)/pkgconfig/funnel.pc"
 	if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then ldconfig; fi
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #define Py_LIMITED_API 0x030B0000 /* one build serves Python 3.11 and later */
+#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 
 #include "funnel.h"

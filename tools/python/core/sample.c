@@ -56,14 +56,14 @@ static PyObject *copy_summaries(const funnel_fit *fit) {
 
 static PyObject *copy_fit(const funnel_fit *fit, PyObject *exception) {
     return Py_BuildValue(
-        "{sN s(nnn) sN sN sN sN sN sK sK s(dd) sO}", "rows", copy_rows(fit), "shape", (Py_ssize_t)fit->chains,
-        (Py_ssize_t)fit->draws, (Py_ssize_t)fit->column_count, "names",
+        "{sN s(nnn) sN sN sN sN sN sN sK sK s(dd) sO}", "rows", copy_rows(fit), "shape",
+        (Py_ssize_t)fit->chains, (Py_ssize_t)fit->draws, (Py_ssize_t)fit->column_count, "names",
         core_strings(fit->names, fit->column_count), "labels", core_strings(fit->labels, fit->column_count),
         "summaries", copy_summaries(fit), "problems",
         core_strings((const char *const *)fit->verdict.problems, fit->verdict.problem_count), "trusted",
-        PyBool_FromLong(fit->verdict.trusted), "seed", (unsigned long long)fit->seed, "gradients",
-        (unsigned long long)fit->gradients, "seconds", fit->seconds.warmup, fit->seconds.sample, "stopped_by",
-        exception ? exception : Py_None);
+        PyBool_FromLong(fit->verdict.trusted), "complete", PyBool_FromLong(fit->complete), "seed",
+        (unsigned long long)fit->seed, "gradients", (unsigned long long)fit->gradients, "seconds",
+        fit->seconds.warmup, fit->seconds.sample, "stopped_by", exception ? exception : Py_None);
 }
 
 static PyObject *run(const funnel_model *model, funnel_sample_options options, PyObject *callback) {

@@ -21,6 +21,7 @@ class Run(TypedDict):
     summaries: list[tuple[float, ...]]
     problems: list[str]
     trusted: bool
+    complete: bool
     seed: int
     gradients: int
     seconds: tuple[float, float]

@@ -64,6 +64,7 @@ class Fit(Mapping[str, Array]):
             name.removesuffix("__"): self._rows[..., i] for i, name in enumerate(run["names"]) if i >= count
         }
         self.trusted = run["trusted"]
+        self.complete = run["complete"]
         self.problems = run["problems"]
         self.seed = run["seed"]
         self.gradients = run["gradients"]
