@@ -10,13 +10,14 @@ const Distribution distribution_beta_binomial = {
     .support = SUPPORT_WHOLE,
     .lower = "0",
     .upper = "n",
-    /* Likelihood times prior over posterior holds at any p. At the posterior mean none of them is extreme. */
+    /* Likelihood times prior over posterior holds at any p. At the posterior mean none of them is extreme.
+       Ceil leaves p as it is, but with no derivative. */
     .log_density =
-        "p = Min((a + x) / (a + b + n), 1 - 1e-15);"
+        "p = Ceil(Min((a + x) / (a + b + n), 1 - 1e-15) * 2^1000) / 2^1000;"
         "If(Moderate(n), LogChoose(n, x) + LogRising(a, x) + LogRising(b, n - x) - LogRising(a + b, n),"
         " LogPdf(x, Binomial(n, p)) + LogPdf(p, Beta(a, b)) - LogPdf(p, Beta(a + x, b + (n - x))))",
-    .log_cdf = "LogBetaBinomialCdf(n * (n + 1) / 2 + Floor(x), a, b)",
-    .log_ccdf = "LogBetaBinomialCdf(n * (n + 1) / 2 + (n - 1 - Floor(x)), b, a)",
+    .log_cdf = "LogBetaBinomialCdf(n * (n + 1) / 2 + x, a, b)",
+    .log_ccdf = "LogBetaBinomialCdf(n * (n + 1) / 2 + (n - 1 - x), b, a)",
     .draw_inputs = {"n", "a", "b"},
     .draw = draw,
 };

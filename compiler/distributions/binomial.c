@@ -15,8 +15,8 @@ const Distribution distribution_binomial = {
                    "outcomes = If(by_logit, -n * Softplus(-size) - Times0(If(logit > 0, n - x, x), size),"
                    " Times0(x, log_p) + Times0(n - x, log_q));"
                    "If(Moderate(Min(x, n - x)), LogChoose(n, x) + outcomes, LargeBinomial(x, n - x, logit))",
-    .log_cdf = "k = Floor(x); LogBetaCdf(n - k, k + 1, -logit)",
-    .log_ccdf = "k = Floor(x); LogBetaCdf(k + 1, n - k, logit)",
+    .log_cdf = "LogBetaCdf(n - x, x + 1, -logit)",
+    .log_ccdf = "LogBetaCdf(x + 1, n - x, logit)",
     .draw_inputs = {"n", "p"},
     .draw = draw,
 };

@@ -2,7 +2,7 @@
 
 DRAW_SCALAR(inputs[0] + (double)rng_below(rng, (uint64_t)fmin(fmax(inputs[1] - inputs[0], 0), 0x1p54) + 1))
 
-#define SHARES "below = (Floor(x) - a + 1) / (b - a + 1); above = (b - Floor(x)) / (b - a + 1);"
+#define SHARES "below = (x - a + 1) / (b - a + 1); above = (b - x) / (b - a + 1);"
 
 const Distribution distribution_discrete_uniform = {
     .name = "DiscreteUniform",

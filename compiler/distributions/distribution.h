@@ -56,8 +56,9 @@ typedef struct {
     bool periodic; /* the bounds hold parameters and tails to one turn, but data may be any angle */
 
     const char *log_density;
-    const char *log_cdf, *log_ccdf; /* log P(X <= x) and log P(X > x), for lower <= x < upper */
-    LocationScale location_scale;   /* all null if it is no such family */
+    const char *log_cdf,
+        *log_ccdf; /* log P(X <= x) and log P(X > x), for x inside the support and below `upper` */
+    LocationScale location_scale; /* all null if it is no such family */
 
     /* `inputs` holds the values of the formulas `draw_inputs`, each row-major, end to end. */
     const char *draw_inputs[DISTRIBUTION_MAX_ARGUMENTS];

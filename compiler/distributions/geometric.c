@@ -10,8 +10,8 @@ const Distribution distribution_geometric = {
     .support = SUPPORT_WHOLE,
     .lower = "0",
     .log_density = "Log(p) + Times0(x, Log1p(-p))",
-    .log_cdf = "Log1mExp((Floor(x) + 1) * Log1p(-p))",
-    .log_ccdf = "(Floor(x) + 1) * Log1p(-p)",
+    .log_cdf = "Log1mExp((x + 1) * Log1p(-p))",
+    .log_ccdf = "(x + 1) * Log1p(-p)",
     .draw_inputs = {"p"},
     .draw = draw,
 };

@@ -11,8 +11,8 @@ const Distribution distribution_log_normal = {
     .possible = "x > 0",
     .log_density = "u = Log(x); If(by_sd, -((u - mean) / sd)^2 / 2, -((u - mean)^2) * (prec / 2)) - u - "
                    "log_sd - Log(2 * Pi) / 2",
-    .log_cdf = "If(Holds(x > 0), LogPhi((Log(x) - mean) / sd), -Inf)",
-    .log_ccdf = "If(Holds(x > 0), LogPhi((mean - Log(x)) / sd), 0)",
+    .log_cdf = "LogPhi((Log(x) - mean) / sd)",
+    .log_ccdf = "LogPhi((mean - Log(x)) / sd)",
     .location_scale = {.location = "mean",
                        .scale = "sd",
                        .standard = "-x^2 / 2 - Log(2 * Pi) / 2",

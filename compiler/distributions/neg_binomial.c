@@ -15,8 +15,8 @@ const Distribution distribution_neg_binomial = {
         "large = If(Moderate(phi), -LBeta(phi, x + 1) - Log(x + phi) - x * Softplus(-odds) - phi * spread,"
         " LargeBinomial(x, phi, odds) - Log1p(x / phi));"
         "If(Moderate(x), small, large)",
-    .log_cdf = "LogBetaCdf(phi, Floor(x) + 1, -odds)",
-    .log_ccdf = "LogBetaCdf(Floor(x) + 1, phi, odds)",
+    .log_cdf = "LogBetaCdf(phi, x + 1, -odds)",
+    .log_ccdf = "LogBetaCdf(x + 1, phi, odds)",
     .draw_inputs = {"mean", "phi"},
     .draw = draw,
 };

@@ -22,8 +22,8 @@ const Distribution distribution_ordered_logistic = {
     /* Logistic(a) - Logistic(b) = Logistic(a) Logistic(-b) (1 - Exp(b - a)). */
     .log_density = "low = Concat(-Inf, cuts); high = Concat(cuts, Inf); gap = Log(-Expm1(low - high));"
                    "-Softplus(eta - high[x]) - Softplus(low[x] - eta) + gap[x]",
-    .log_cdf = "-Softplus(eta - cuts[Min(Max(Floor(x), 1), Length(cuts))])",
-    .log_ccdf = "-Softplus(cuts[Min(Max(Floor(x), 1), Length(cuts))] - eta)",
+    .log_cdf = "-Softplus(eta - cuts[Min(Max(x, 1), Length(cuts))])",
+    .log_ccdf = "-Softplus(cuts[Min(Max(x, 1), Length(cuts))] - eta)",
     .draw_inputs = {"eta", "Length(cuts)", "cuts"},
     .draw = draw,
 };

@@ -10,8 +10,8 @@ const Distribution distribution_poisson = {
     .support = SUPPORT_WHOLE,
     .lower = "0",
     .log_density = "If(Moderate(x), Times0(x, log) - mean - LGamma(x + 1), LargePoisson(x, mean))",
-    .log_cdf = "LogGammaCcdf(Floor(x) + 1, log)",
-    .log_ccdf = "LogGammaCdf(Floor(x) + 1, log)",
+    .log_cdf = "LogGammaCcdf(x + 1, log)",
+    .log_ccdf = "LogGammaCdf(x + 1, log)",
     .draw_inputs = {"mean"},
     .draw = draw,
 };

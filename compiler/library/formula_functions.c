@@ -26,16 +26,15 @@ const FormulaFunction formula_functions[] = {
 
     {INTERNAL("Count", "array"), .formula = "Sum(1 + 0 * array)"},
 
-    /* The condition, as a constant where it is sure to be true. */
-    {INTERNAL("Holds", "c"), .formula = "If(Known(c), 1, c)"},
-
     /* Log-gamma terms of a moderate shape or count cancel to an error of about 1e-10 at most. */
-    {INTERNAL("Moderate", "a"), .formula = "Holds(a < 1e5)"},
+    {INTERNAL("Moderate", "a"), .formula = "a < 1e5"},
 
     /* k Log(m) - m - LGamma(k + 1) and the binomial's log mass of k against j, by Stirling's series, for
-     * counts that are not moderate (Loader 2000). */
+     * counts that are not moderate (Loader 2000). Near r = 1, the log of the ratio must not become a
+     * difference of logs. */
     {INTERNAL("LargePoisson", "k", "m"),
-     .formula = "r = m / k; k * (Log(r) - (r - 1)) - Log(2 * Pi * k) / 2 - 1 / (12 * k)"},
+     .formula =
+         "r = m / k; d = r - 1; k * (Log(If(r < 0.5, r, 1 + d)) - d) - Log(2 * Pi * k) / 2 - 1 / (12 * k)"},
     {INTERNAL("LargeBinomial", "k", "j", "logit"),
      .formula = "n = k + j; LargePoisson(k, n * Logistic(logit)) + LargePoisson(j, n * Logistic(-logit))"
                 " + Log(2 * Pi * n) / 2 + 1 / (12 * n)"},

@@ -76,12 +76,6 @@ void case_check(const Case *reference, const double *row, size_t column, double 
     if (got == row[column] || fabs(got - row[column]) <= tolerance + 1e-290) return;
     Text inputs = {0};
     for (size_t i = 0; i < reference->value; i++) text_add(&inputs, " %.15g", row[i]);
-    if (getenv("SURVEY")) {
-        printf("%s (%s) at%s: entry %zu is %.16g, not %.16g\n", reference->expression, route, inputs.chars,
-               column - reference->value, got, row[column]);
-        fflush(stdout);
-        return;
-    }
     ck_abort_msg("%s (%s) at%s: entry %zu of value and gradient is %.16g, not %.16g", reference->expression,
                  route, inputs.chars, column - reference->value, got, row[column]);
 }
