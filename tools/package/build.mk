@@ -24,7 +24,7 @@ ALL_LIBS = $(subst -l:libstdc++.a,-lstdc++,$(filter-out -static-libgcc,$(COMPILE
 FOLDED_LIBS = $(filter -L% -lLLVM% -ldragonbox% %.a,$(ALL_LIBS))
 $(STATIC_LIBRARY): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS) $(SHARED_LIBRARY)
 	@echo link $@
-	@$(CC) -fuse-ld=lld -B$(LLVM_BIN) -r -nostdlib -Wl,--gc-sections,--force-group-allocation \
+	@$(CC) -fuse-ld=lld -B$(LLVM_BIN) -r -nostdlib -Wl,--gc-sections,--force-group-allocation,--no-gnu-unique \
 		$$(nm -D --defined-only -j $(SHARED_LIBRARY) | sed 's/^/-u /') $(filter %.o,$^) $(FOLDED_LIBS) -o $(@D)/funnel.o
 	@objcopy --wildcard --keep-global-symbol='funnel_*' --strip-debug $(@D)/funnel.o
 	@$(AR) rcs $@ $(@D)/funnel.o
