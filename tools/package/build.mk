@@ -19,14 +19,15 @@ $(SHARED_LIBRARY): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS) tools/package/exports.
 	@ln -sf $(SONAME) $(@D)/libfunnel.so
 
 # One object that holds LLVM and the other archives, in which only funnel_* stays global.
-# The C++ library is left to the host, since its unique symbols cannot be made local.
+# C++'s unique symbols can be made local only once they are weak. The C++ library is left to the host.
 ALL_LIBS = $(subst -l:libstdc++.a,-lstdc++,$(filter-out -static-libgcc,$(COMPILER_LIBS) $(RUNTIME_LIBS)))
 FOLDED_LIBS = $(filter -L% -lLLVM% -ldragonbox% %.a,$(ALL_LIBS))
 $(STATIC_LIBRARY): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS) $(SHARED_LIBRARY)
 	@echo link $@
-	@$(CC) -fuse-ld=lld -B$(LLVM_BIN) -r -nostdlib -Wl,--gc-sections,--force-group-allocation,--no-gnu-unique \
+	@$(CC) -fuse-ld=lld -B$(LLVM_BIN) -r -nostdlib -Wl,--gc-sections,--force-group-allocation \
 		$$(nm -D --defined-only -j $(SHARED_LIBRARY) | sed 's/^/-u /') $(filter %.o,$^) $(FOLDED_LIBS) -o $(@D)/funnel.o
-	@objcopy --wildcard --keep-global-symbol='funnel_*' --strip-debug $(@D)/funnel.o
+	@objcopy --wildcard --weaken-symbol='_Z*' --strip-debug $(@D)/funnel.o
+	@objcopy --wildcard --keep-global-symbol='funnel_*' $(@D)/funnel.o
 	@$(AR) rcs $@ $(@D)/funnel.o
 	@rm $(@D)/funnel.o
 
