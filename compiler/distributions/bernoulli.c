@@ -10,8 +10,7 @@ const Distribution distribution_bernoulli = {
     .support = SUPPORT_WHOLE,
     .lower = "0",
     .upper = "1",
-    .log_density = "If(by_logit, -Softplus((1 - 2 * x) * logit), If(Known(IsExp(p)), If(x == 0, log_q, "
-                   "log_p), Log(If(x == 0, 1 - p, p))))",
+    .log_density = "If(by_logit, -Softplus((1 - 2 * x) * logit), Log(If(x == 0, 1 - p, p)))",
     .log_cdf = "log_q",
     .log_ccdf = "log_p",
     .draw_inputs = {"p"},

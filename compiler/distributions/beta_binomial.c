@@ -14,7 +14,8 @@ const Distribution distribution_beta_binomial = {
        Ceil leaves p as it is, but with no derivative. */
     .log_density =
         "p = Ceil(Min((a + x) / (a + b + n), 1 - 1e-15) * 2^1000) / 2^1000;"
-        "If(Moderate(n), LogChoose(n, x) + LogRising(a, x) + LogRising(b, n - x) - LogRising(a + b, n),"
+        "If(Moderate(n), LogChoose(n, x) + QuickLogRising(a, x) + QuickLogRising(b, n - x) - "
+        "QuickLogRising(a + b, n),"
         " LogPdf(x, Binomial(n, p)) + LogPdf(p, Beta(a, b)) - LogPdf(p, Beta(a + x, b + (n - x))))",
     .log_cdf = "LogBetaBinomialCdf(n * (n + 1) / 2 + x, a, b)",
     .log_ccdf = "LogBetaBinomialCdf(n * (n + 1) / 2 + (n - 1 - x), b, a)",

@@ -94,11 +94,10 @@ DISTRIBUTIONS(DECLARE)
     {                                                                                                       \
         .spellings = {                                                                                      \
             {.name = "p",                                                                                   \
-             .valid = "p >= 0 and p <= 1",                                                                  \
+             .valid = "If(Known(IsLogistic(p)), 1, p >= 0 and p <= 1)",                                     \
              .requirement = "from 0 to 1",                                                                  \
              .defines =                                                                                     \
-                 "log_p = Log(p); log_q = If(Known(IsExp(p)), Log1mExp(log_p), Log1p(-p));"                 \
-                 "logit = If(Known(IsExp(p)), log_p - log_q, Logit(p)); by_logit = Known(IsLogistic(p))"},  \
+                 "log_p = Log(p); log_q = Log1p(-p); logit = Logit(p); by_logit = Known(IsLogistic(p))"},   \
             {REAL(logit),                                                                                   \
              .defines =                                                                                     \
                  "p = Logistic(logit); log_p = -Softplus(-logit); log_q = -Softplus(logit); by_logit = 1"}, \
@@ -123,7 +122,7 @@ DISTRIBUTIONS(DECLARE)
     {                                                                    \
         .spellings = {                                                   \
             {.name = "mean",                                             \
-             .valid = "mean >= 0",                                       \
+             .valid = "If(Known(IsExp(mean)), 1, mean >= 0)",            \
              .requirement = "zero or more",                              \
              .defines = "log = Log(mean); by_log = Known(IsExp(mean))"}, \
             {REAL(log), .defines = "mean = Exp(log); by_log = 1"},       \

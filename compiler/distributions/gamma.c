@@ -9,7 +9,7 @@ const Distribution distribution_gamma = {
     .arguments = {ONLY(POSITIVE(shape)), ONLY(POSITIVE(rate))},
     .lower = "0",
     .log_density =
-        "If(Moderate(shape), Times0(shape - 1, Log(x)) - rate * x + shape * Log(rate) - LGamma(shape),"
+        "If(Moderate(shape), Times0(shape - 1, Log(x)) - rate * x + shape * Log(rate) - QuickLGamma(shape),"
         " LargePoisson(shape - 1, rate * x) + Log(rate))",
     GAMMA_TAILS("shape", "Log(x) + Log(rate)"),
     .draw_inputs = {"shape", "rate"},

@@ -9,12 +9,12 @@ const Distribution distribution_neg_binomial = {
     .arguments = {COUNT_MEAN, ONLY(FINITE_POSITIVE(phi), .defines = "odds = log - Log(phi)")},
     .support = SUPPORT_WHOLE,
     .lower = "0",
-    .log_density =
-        "spread = If(by_log, Softplus(odds), Log1p(mean / phi));"
-        "small = LogRising(phi, x) - LGamma(x + 1) + Times0(x, odds) - (x + phi) * spread;"
-        "large = If(Moderate(phi), -LBeta(phi, x + 1) - Log(x + phi) - x * Softplus(-odds) - phi * spread,"
-        " LargeBinomial(x, phi, odds) - Log1p(x / phi));"
-        "If(Moderate(x), small, large)",
+    .log_density = "spread = If(by_log, Softplus(odds), Log1p(mean / phi));"
+                   "small = QuickLogRising(phi, x) - LGamma(x + 1) + Times0(x, odds) - (x + phi) * spread;"
+                   "large = If(Moderate(phi), -QuickLBeta(phi, x + 1) - Log(x + phi) - x * Softplus(-odds) - "
+                   "phi * spread,"
+                   " LargeBinomial(x, phi, odds) - Log1p(x / phi));"
+                   "If(Moderate(x), small, large)",
     .log_cdf = "LogBetaCdf(phi, x + 1, -odds)",
     .log_ccdf = "LogBetaCdf(x + 1, phi, odds)",
     .draw_inputs = {"mean", "phi"},

@@ -15,8 +15,11 @@ const FormulaFunction formula_functions[] = {
     {PUBLIC("Sign", "a"), .formula = "(a > 0) - (a < 0)", .summary = "-1, 0 or 1."},
     {PUBLIC("Theta", "a"), .formula = "a >= 0", .summary = "1 if `a >= 0`, else 0."},
     {PUBLIC("Delta", "a"), .formula = "a == 0", .summary = "1 if `a == 0`, else 0."},
-    /* In this form Log(Phi(a)) and Bernoulli(Phi(a)) stay accurate in the tails. */
-    {PUBLIC("Phi", "a"), .formula = "Exp(LogPhi(a))",
+    /* As a Logistic, it keeps Log(Phi(a)), 1 - Phi(a) and Bernoulli(Phi(a)) accurate in both tails. */
+    {PUBLIC("Phi", "a"),
+     .formula =
+         "t = Min(If(a < 0, -a, a), 1e10); scaled = ScaledTail(t);"
+         "odds = Log((1 - scaled * Exp(-t^2 / 2)) / scaled) + a^2 / 2; Logistic(If(a < 0, -odds, odds))",
      .summary = "The standard normal distribution function."},
     {PUBLIC("Mean", "array"), .formula = "Sum(array) / Count(array)", .summary = "The mean of all elements."},
     {PUBLIC("Sd", "array"), .formula = "Sqrt(Sum((array - Mean(array))^2) / (Count(array) - 1))",
@@ -40,6 +43,25 @@ const FormulaFunction formula_functions[] = {
                 " + Log(2 * Pi * n) / 2 + 1 / (12 * n)"},
     {INTERNAL("LogChoose", "n", "k"),
      .formula = "less = Min(k, n - k); LogRising(n - less + 1, less) - LGamma(less + 1)"},
+
+    /* Log-gamma terms in vector lanes, for arguments that may differ from row to row. Their errors are
+     * absolute. With y = a + 8, LGamma(a) = (a - 1/2) Log(y) - y + Log(2 Pi) / 2 + Stirling(a) -
+     * Log(Shifts(a)), where Stirling is the series' remainder at y and Shifts is the product of a / y to (a +
+     * 7) / y. */
+    {INTERNAL("Stirling", "a"), .formula = "w = 1 / (a + 8); v = w^2;"
+                                           "w * (1/12 + v * (-1/360 + v * (1/1260 + v * (-1/1680 + v * "
+                                           "(1/1188 + v * (-691/360360 + v * (1/156)))))))"},
+    {INTERNAL("Shifts", "a"), .formula = "w = 1 / (a + 8); v = w^2; u = a * w;"
+                                         "u * (1 - 4 * w) * ((u + 7 * v) * (u + 12 * v) * (u + 15 * v))"},
+    {INTERNAL("QuickLGamma", "a"),
+     .formula = "(a - 0.5) * Log(a + 8) - a + Stirling(a) - Log(Shifts(a)) + (Log(2 * Pi) / 2 - 8)"},
+    {INTERNAL("QuickLogRising", "a", "k"),
+     .formula = "n = a + k; (a - 0.5) * Log1p(k / (a + 8)) + k * (Log(n + 8) - 1)"
+                " + (Stirling(n) - Stirling(a)) + Log(Shifts(a) / Shifts(n))"},
+    {INTERNAL("QuickLBeta", "a", "b"),
+     .formula = "n = a + b; Stirling(a) + Stirling(b) - Stirling(n) + (Log(2 * Pi) / 2 - 8)"
+                " - (a - 0.5) * Log1p(b / (a + 8)) - (b - 0.5) * Log1p(a / (b + 8))"
+                " + Log(Shifts(n) / Shifts(a) / (Shifts(b) * Sqrt(n + 8)))"},
 
     /* The log density of the log of a gamma variable with rate 1. */
     {INTERNAL("LogExpGamma", "shape", "u"),

@@ -69,6 +69,7 @@ def public():
         log_phi,
         single([-1e30, -1e9, -100, -11, -3, -0.4, 0, 1e-3, 2, 6, 8.2, 35]),
     )
+    yield Case("function", "Log(1 - Phi(a))", "a", lambda a: log_phi(-a), single([-9, 0.3, 1e3]))
     yield Case("function", "Atan2(a, b)", "a b", m.atan2, product([-3, 1e-9, 2], [-5, 0.1]))
     yield Case("function", "Mod(a, b)", "a b", lambda a, b: a % b, product([-7.5, 0.2, 11], [-2, 3]))
     yield Case("function", "LBeta(a, b)", "a b", lbeta, product(SIZES[::2], SIZES[1::2]))

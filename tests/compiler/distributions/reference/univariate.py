@@ -216,7 +216,7 @@ def trials():
         ("logit=a", logistic, [*logits, 5000]),
         ("Logistic(a)", logistic, logits),
         ("1 / (1 + Exp(-a))", logistic, [-40, 45]),
-        ("Phi(a)", normal_tails, [-60, -9, 0.3, 12]),
+        ("Phi(a)", normal_tails, [-60, -9, 0.3, 12, 50]),
     ]:
         yield from family(
             f"Bernoulli({spelling})",
