@@ -26,9 +26,7 @@ static Llvm sum_logs(Emitter *e, const Llvm *values, size_t count) {
             filled = 0;
     Llvm sum = emit_number(e, 0, NULL);
     for (size_t i = 0; i < count; i++) {
-        Llvm address = LLVMBuildInBoundsGEP2(e->builder, e->real, e->spill,
-                                             (Llvm[]){emit_int(e, lanes * filled++)}, 1, "");
-        LLVMSetAlignment(LLVMBuildStore(e->builder, values[i], address), sizeof(double));
+        emit_spill(e, values[i], lanes * filled++);
         if (filled == room || i + 1 == count) {
             sum = combine(
                 e, &(Cell){0}, sum,

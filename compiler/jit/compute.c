@@ -2,7 +2,7 @@
 #include "compiler/jit/emit.h"
 
 static bool is_small_whole(Range range) {
-    return range.whole && !range.wild && range.lower > -0x1p52 && range.upper < 0x1p52;
+    return range.whole && !range.wild && range.lower > INT32_MIN && range.upper < INT32_MAX;
 }
 
 static bool is_integer(const Operand *operand) {
@@ -10,20 +10,26 @@ static bool is_integer(const Operand *operand) {
            (ir_is_constant(operand->node) && is_small_whole(operand->node->range));
 }
 
+static Llvm whole(Emitter *e, int64_t number, Llvm like) {
+    return LLVMTypeOf(like) == e->integer
+               ? emit_int(e, number)
+               : emit_splat(e, LLVMConstInt(e->index, (unsigned long long)number, true));
+}
+
 static Llvm integer_op(Emitter *e, Op op, Llvm a, Llvm b) {
     LLVMBuilderRef builder = e->builder;
     switch (op) {
-    case OP_ADD: return LLVMBuildNSWAdd(builder, a, b, "");
-    case OP_SUB: return LLVMBuildNSWSub(builder, a, b, "");
-    case OP_MUL: return LLVMBuildNSWMul(builder, a, b, "");
+    case OP_ADD: return LLVMBuildAdd(builder, a, b, "");
+    case OP_SUB: return LLVMBuildSub(builder, a, b, "");
+    case OP_MUL: return LLVMBuildMul(builder, a, b, "");
     case OP_NEG: return LLVMBuildNeg(builder, a, "");
     case OP_MIN:
     case OP_MAX: return emit_math(e, op == OP_MIN ? "llvm.smin" : "llvm.smax", a, b, NULL);
     case OP_CLAMP:
-        return integer_op(e, OP_MAX, integer_op(e, OP_MIN, a, integer_op(e, OP_SUB, b, emit_int(e, 1))),
-                          emit_int(e, 0));
+        return integer_op(e, OP_MAX, integer_op(e, OP_MIN, a, integer_op(e, OP_SUB, b, whole(e, 1, b))),
+                          whole(e, 0, b));
     default: {
-        Llvm lane = LLVMBuildAnd(builder, a, emit_int(e, TILE_ROWS - 1), "");
+        Llvm lane = LLVMBuildAnd(builder, a, whole(e, TILE_ROWS - 1, a), "");
         if (e->loop.step && e->width == TILE_ROWS && a == e->registers[e->loop.step->result].value)
             return integer_op(e, OP_MUL, a, b);
         return integer_op(e, OP_ADD, integer_op(e, OP_MUL, integer_op(e, OP_SUB, a, lane), b), lane);
@@ -36,15 +42,15 @@ static bool try_integers(Emitter *e, const Step *step, const Operand *a, const O
     Op op = step->node->op;
     bool suits = op == OP_ADD || op == OP_SUB || op == OP_MUL || op == OP_NEG || op == OP_MIN ||
                  op == OP_MAX || op == OP_CLAMP || op == OP_TILE;
-    if (!suits || (op != OP_TILE && (!is_integer(a) || !is_integer(b))) || !is_small_whole(step->node->range))
+    if (!suits || (op != OP_TILE && (!is_integer(a) || !is_integer(b) || !is_small_whole(step->node->range))))
         return false;
-    bool by_lane = a->lanes || b->lanes || (op == OP_TILE && a->type != TYPE_INT),
+    bool by_lane = a->indices || b->indices || (op == OP_TILE && a->type != TYPE_INT),
          is_sum = op == OP_ADD || op == OP_SUB || op == OP_NEG;
     bool is_affine = is_sum || (op == OP_MUL && ir_is_constant(a->node)) ||
                      (op == OP_TILE && e->loop.step && a->step == e->loop.step);
     result->type = TYPE_INT;
     if (!result->varies || (is_affine && !by_lane)) {
-        result->value = integer_op(e, op, operand_int(e, a, 0), operand_int(e, b, 0));
+        result->value = integer_op(e, op, operand_int(e, a), operand_int(e, b));
         result->stride = op == OP_ADD                     ? a->stride + b->stride
                          : op == OP_SUB                   ? a->stride - b->stride
                          : op == OP_NEG                   ? -a->stride
@@ -52,22 +58,24 @@ static bool try_integers(Emitter *e, const Step *step, const Operand *a, const O
                                                           : a->stride;
         return true;
     }
-    if (!by_lane && op != OP_CLAMP && op != OP_TILE) return false;
-    result->lanes = ARENA_NEW(e->arena, Llvm, e->width);
-    for (int i = 0; i < e->width; i++)
-        result->lanes[i] = integer_op(e, op, operand_int(e, a, i), operand_int(e, b, i));
+    result->indices = integer_op(e, op, operand_indices(e, a), operand_indices(e, b));
+    if (op == OP_ADD && ir_is_constant(b->node)) {
+        result->table = a->table;
+        result->offset = a->offset + (int64_t)b->node->number;
+    }
     return true;
 }
 
 static Llvm compare(Emitter *e, Op op, const Operand *a, const Operand *b, bool varies) {
-    static const LLVMIntPredicate whole[] = {
+    static const LLVMIntPredicate exact[] = {
         [OP_EQ] = LLVMIntEQ, [OP_NE] = LLVMIntNE, [OP_LT] = LLVMIntSLT, [OP_LE] = LLVMIntSLE};
     static const LLVMRealPredicate real[] = {
         [OP_EQ] = LLVMRealOEQ, [OP_NE] = LLVMRealUNE, [OP_LT] = LLVMRealOLT, [OP_LE] = LLVMRealOLE};
     if (op == OP_EQ && a->type == TYPE_BOOL && ir_is(b->node, 0))
         return LLVMBuildNot(e->builder, a->value, "");
-    if (!varies && is_integer(a) && is_integer(b))
-        return LLVMBuildICmp(e->builder, whole[op], operand_int(e, a, 0), operand_int(e, b, 0), "");
+    if (is_integer(a) && is_integer(b))
+        return varies ? LLVMBuildICmp(e->builder, exact[op], operand_indices(e, a), operand_indices(e, b), "")
+                      : LLVMBuildICmp(e->builder, exact[op], operand_int(e, a), operand_int(e, b), "");
     return LLVMBuildFCmp(e->builder, real[op], operand_real(e, a, varies), operand_real(e, b, varies), "");
 }
 
@@ -86,15 +94,9 @@ static Llvm call_function(Emitter *e, Expr node, Llvm *in, bool varies) {
         for (int i = node->arity; i < arity; i++) in[i] = LLVMGetUndef(e->real);
         return emit_call(e, slot, e->real, in, arity);
     }
-    for (int i = 0; i < node->arity; i++)
-        LLVMSetAlignment(
-            LLVMBuildStore(b, in[i],
-                           LLVMBuildInBoundsGEP2(b, e->real, e->spill,
-                                                 (Llvm[]){emit_int(e, (int64_t)i * TILE_ROWS)}, 1, "")),
-            sizeof(double));
-    Llvm count = emit_math(e, "llvm.smin", e->loop.remaining, emit_int(e, e->width), NULL);
+    for (int i = 0; i < node->arity; i++) emit_spill(e, in[i], (int64_t)i * TILE_ROWS);
     emit_call(e, LINK_APPLY_LANES, LLVMVoidTypeInContext(e->context),
-              (Llvm[]){emit_linked(e, slot), emit_int(e, arity), count, e->spill}, 4);
+              (Llvm[]){emit_linked(e, slot), emit_int(e, arity), emit_active_lanes(e), e->spill}, 4);
     Llvm results = LLVMBuildLoad2(b, e->vector, e->spill, "");
     LLVMSetAlignment(results, sizeof(double));
     return results;

@@ -33,7 +33,7 @@ static bool can_vectorise(StepList steps, Expr var) {
 
 static bool is_vector_loop(const Emitter *e, const Step *step) {
     return step->kind == STEP_LOOP && step->scope->parallel && e->width > 1 && ir_extent(step->node) > 2 &&
-           can_vectorise(step->body, step->node);
+           ir_extent(step->node) < INT32_MAX && can_vectorise(step->body, step->node);
 }
 
 /* A part of a cell that was reset outside a loop or guard, and is updated within it. */
@@ -143,14 +143,8 @@ static void begin_lanes(Emitter *e, const Step *step, Llvm count, Llvm counter) 
     e->loop.inner_passes = 1;
     e->loop.shadows.count = 0;
     e->loop.remaining = LLVMBuildNSWSub(b, count, counter, "remaining");
-    e->loop.mask = is_full ? NULL
-                           : LLVMBuildICmp(b, LLVMIntSLT, emit_iota(e, e->integer, 1),
-                                           emit_splat(e, e->loop.remaining), "mask");
-    e->loop.lane_steps = ARENA_NEW(e->arena, Llvm, e->width);
-    Llvm last = LLVMBuildNSWSub(b, e->loop.remaining, emit_int(e, 1), "");
-    for (int i = 0; i < e->width; i++)
-        e->loop.lane_steps[i] =
-            is_full ? emit_int(e, i) : emit_math(e, "llvm.smin", emit_int(e, i), last, NULL);
+    Llvm left = emit_splat(e, LLVMBuildTrunc(b, e->loop.remaining, e->index, ""));
+    e->loop.mask = is_full ? NULL : LLVMBuildICmp(b, LLVMIntSLT, emit_iota(e, e->index, 1), left, "mask");
 }
 
 static void emit_loop(Emitter *e, const Step *step) {
@@ -158,7 +152,7 @@ static void emit_loop(Emitter *e, const Step *step) {
     bool vectorised = !e->loop.step && is_vector_loop(e, step),
          reversed = step->scope->reversed && !vectorised;
     CarriedList carried = carried_by(e, step, vectorised || e->loop.step);
-    Llvm count = operand_int(e, &e->registers[step->in[0]], 0);
+    Llvm count = operand_int(e, &e->registers[step->in[0]]);
     LLVMBasicBlockRef after = NULL, from = NULL;
     if (step->scope->limit->range.lower < 1)
         from = begin_if(e, LLVMBuildICmp(b, LLVMIntSGT, count, emit_int(e, 0), ""), &after);
@@ -185,7 +179,8 @@ static void emit_loop(Emitter *e, const Step *step) {
     }
     set_register(e, step,
                  (Operand){.type = TYPE_INT, .varies = vectorised, .value = counter, .stride = vectorised});
-    double outer_passes = e->loop.inner_passes;
+    double outer_passes = e->loop.inner_passes, passes = e->passes;
+    e->passes *= (double)ir_extent(step->node);
     e->loop.inner_passes *= (double)ir_extent(step->node);
     if (vectorised) {
         e->loop.preheader_end = entering;
@@ -195,6 +190,7 @@ static void emit_loop(Emitter *e, const Step *step) {
     emit_steps(e, step->body);
     e->depth--;
     e->loop.inner_passes = outer_passes;
+    e->passes = passes;
 
     Llvm next = LLVMBuildNSWAdd(b, counter, emit_int(e, reversed ? -1 : vectorised ? e->width : 1), "");
     LLVMBasicBlockRef last = LLVMGetInsertBlock(b), done = emit_block(e, "done");
@@ -229,11 +225,9 @@ static void emit_routine(Emitter *e, const Step *step) {
     const Call *call = step->call;
     for (int i = 0; i < call->count; i++) {
         Llvm operand = call->buffers[i] ? emit_address(e, call->buffers[i],
-                                                       operand_int(e, &e->registers[step->arguments[i]], 0))
+                                                       operand_int(e, &e->registers[step->arguments[i]]))
                                         : LLVMConstNull(e->pointer);
-        LLVMBuildStore(
-            e->builder, operand,
-            LLVMBuildInBoundsGEP2(e->builder, e->pointer, e->spill, (Llvm[]){emit_int(e, i)}, 1, ""));
+        emit_spill(e, operand, i);
     }
     emit_call(e, linkage_slot(e->linkage, call->is_adjoint ? call->routine->adjoint : call->routine->forward),
               LLVMVoidTypeInContext(e->context),
@@ -291,6 +285,9 @@ size_t emit_kernel(Emitter *e, const char *name, const Kernel *kernel, const Lin
     e->integer = LLVMInt64TypeInContext(e->context);
     e->pointer = LLVMPointerTypeInContext(e->context, 0);
     e->vector = LLVMVectorType(e->real, e->width);
+    e->index = LLVMInt32TypeInContext(e->context);
+    e->index_vector = LLVMVectorType(e->index, e->width);
+    e->passes = 1;
     e->linkage = linkage;
     e->linked = ARENA_NEW(e->arena, Llvm, linkage->table.count);
     e->registers = ARENA_NEW(e->arena, Operand, kernel->register_count);

@@ -10,13 +10,14 @@ typedef LLVMValueRef Llvm;
 
 typedef enum { TYPE_REAL, TYPE_BOOL, TYPE_INT } Type;
 
-/* A register. Integers that vary by lane are never vectors: they are `value` plus `stride` per lane, or a
- * scalar per lane, and a masked lane repeats the last true one. */
+/* A register. An integer that varies by lane is `value` plus `stride` per lane, or else `indices`. */
 typedef struct {
     Type type;
     bool varies;
-    Llvm value, *lanes;
+    Llvm value, indices;
     int64_t stride;
+    Llvm table; /* where the indices were loaded from, if they are those entries plus `offset` */
+    int64_t offset;
     Expr node;
     const Step *step;
 } Operand;
@@ -46,18 +47,18 @@ typedef struct {
 
     const Linkage *linkage;
     Llvm function, spill, entry_end, *linked;
-    LLVMTypeRef real, integer, pointer, vector;
+    LLVMTypeRef real, integer, pointer, vector, index, index_vector;
     Operand *registers;
     Cell *cells;
     Map written; /* by step, the scalar that it stored */
     size_t work_size;
     int depth;
+    double passes; /* of the code being emitted, per call */
 
     /* Within a vector loop. */
     struct {
         const Step *step;
-        Llvm mask, remaining, preheader_end,
-            *lane_steps; /* no mask if the count is a multiple of the width */
+        Llvm mask, remaining, preheader_end; /* no mask if the count is a multiple of the width */
         double inner_passes;
         LIST(Shadow) shadows;
     } loop;
@@ -80,7 +81,10 @@ Llvm emit_call(Emitter *e, size_t slot, LLVMTypeRef result, Llvm *arguments, int
 Llvm emit_masked(Emitter *e, Llvm value, double otherwise);
 Llvm operand_real(Emitter *e, const Operand *operand, bool as_vector);
 Llvm operand_bool(Emitter *e, const Operand *operand, bool as_vector);
-Llvm operand_int(Emitter *e, const Operand *operand, int lane);
+Llvm operand_int(Emitter *e, const Operand *operand); /* the first lane, if it is affine */
+Llvm operand_indices(Emitter *e, const Operand *operand);
+Llvm emit_spill(Emitter *e, Llvm value, int64_t place);
+Llvm emit_active_lanes(Emitter *e);
 
 /* compute.c */
 Operand emit_compute(Emitter *e, const Step *step);

@@ -4,6 +4,7 @@
 #include "runtime/support/error.h"
 
 #include <llvm-c/LLJIT.h>
+#include <llvm-c/Support.h>
 #include <llvm-c/Target.h>
 #include <llvm-c/TargetMachine.h>
 #include <pthread.h>
@@ -17,15 +18,56 @@ enum { MAX_OPTIMISED_REGISTERS = 20000, NAME_SIZE = 32 };
 struct Jit {
     LLVMTargetMachineRef machines[2]; /* optimising, and not; made when first needed */
     LLVMOrcLLJITRef linker;
-    char *triple, *host_cpu, *host_features;
-    const char *cpu, *features;
+    char *triple;
+    const char *cpu;
     int width;
     unsigned compiled;
 };
 
+/* The code generator is most of a small run, and these of its passes gain nothing on the emitter's code. The
+ * options reach Funnel's private copy of LLVM alone. */
 static void set_up_llvm(void) {
+    static const char *const options[] = {
+        "funnel",
+        "-disable-lsr",
+        "-enable-misched=false",
+        "-disable-constant-hoisting",
+        "-disable-mergeicmps",
+        "-disable-tail-duplicate",
+        "-disable-early-taildup",
+        "-disable-machine-sink",
+        "-disable-postra-machine-sink",
+        "-disable-postra-machine-licm",
+        "-disable-copyprop",
+        "-disable-partial-libcall-inlining",
+        "-enable-shrink-wrap=false",
+        "-combiner-store-merging=false",
+#ifdef __x86_64__
+        "-disable-x86-domain-reassignment",
+        "-x86-cmov-converter=false",
+        "-x86-machine-combiner=false",
+#endif
+    };
     LLVMInitializeNativeTarget();
     LLVMInitializeNativeAsmPrinter();
+    LLVMParseCommandLineOptions(sizeof options / sizeof *options, options, "");
+}
+
+/* Code is made for a level of the architecture, which LLVM sets up faster than a list of the host's features.
+ * A width below the host's gives the code that an older processor would get. */
+static const char *choose_level(int *width) {
+#ifdef __x86_64__
+    int host = __builtin_cpu_supports("x86-64-v4") ? 8 : __builtin_cpu_supports("x86-64-v3") ? 4 : 2;
+    *width = *width ? *width : host;
+    int level = *width > 1 && *width < host ? *width : host;
+    return level == 8                            ? "x86-64-v4"
+           : level == 4                          ? "x86-64-v3"
+           : __builtin_cpu_supports("x86-64-v2") ? "x86-64-v2"
+                                                 : "x86-64";
+#else
+    *width = *width ? *width : 2;
+    return "generic";
+#endif
 }
 
 static funnel_status fail(funnel_error *error, const char *message) {
@@ -49,15 +91,8 @@ Jit *jit_new(int width, funnel_error *error) {
         return NULL;
     }
     jit->triple = LLVMGetDefaultTargetTriple();
-    jit->cpu = jit->host_cpu = LLVMGetHostCPUName();
-    jit->features = jit->host_features = LLVMGetHostCPUFeatures();
-    int host = strstr(jit->features, "+avx512f") ? 8 : strstr(jit->features, "+avx2") ? 4 : 2;
-    jit->width = width ? width : host;
-    /* A narrower width gives the code that an older processor would get. */
-    if (jit->width > 1 && jit->width < host) {
-        jit->cpu = jit->width == 4 ? "x86-64-v3" : "x86-64-v2";
-        jit->features = "";
-    }
+    jit->width = width;
+    jit->cpu = choose_level(&jit->width);
     return jit;
 }
 
@@ -67,25 +102,38 @@ void jit_free(Jit *jit) {
     for (int i = 0; i < 2; i++)
         if (jit->machines[i]) LLVMDisposeTargetMachine(jit->machines[i]);
     LLVMDisposeMessage(jit->triple);
-    LLVMDisposeMessage(jit->host_cpu);
-    LLVMDisposeMessage(jit->host_features);
+
     free(jit);
+}
+
+static LLVMTargetMachineRef machine_new(const Jit *jit, LLVMCodeGenOptLevel level, funnel_error *error) {
+    LLVMTargetRef target;
+    char *message;
+    if (!LLVMGetTargetFromTriple(jit->triple, &target, &message))
+        return LLVMCreateTargetMachine(target, jit->triple, jit->cpu, "", level, LLVMRelocPIC,
+                                       LLVMCodeModelSmall);
+    fail(error, message);
+    LLVMDisposeMessage(message);
+    return NULL;
 }
 
 static LLVMTargetMachineRef machine_for(Jit *jit, Code *const *codes, size_t count, funnel_error *error) {
     bool is_large = false;
     for (size_t i = 0; i < count; i++) is_large |= codes[i]->kernel->register_count > MAX_OPTIMISED_REGISTERS;
-    LLVMTargetRef target;
-    char *message;
-    if (jit->machines[is_large]) return jit->machines[is_large];
-    if (LLVMGetTargetFromTriple(jit->triple, &target, &message)) {
-        fail(error, message);
-        LLVMDisposeMessage(message);
-        return NULL;
-    }
-    return jit->machines[is_large] = LLVMCreateTargetMachine(
-               target, jit->triple, jit->cpu, jit->features,
-               is_large ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess, LLVMRelocPIC, LLVMCodeModelSmall);
+    if (!jit->machines[is_large])
+        jit->machines[is_large] =
+            machine_new(jit, is_large ? LLVMCodeGenLevelNone : LLVMCodeGenLevelLess, error);
+    return jit->machines[is_large];
+}
+
+/* It is given a machine, so that it need not detect the host's. */
+static funnel_status start_linker(Jit *jit, funnel_error *error) {
+    LLVMTargetMachineRef machine = machine_new(jit, LLVMCodeGenLevelNone, error);
+    if (!machine) return error->status;
+    LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
+    LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
+        builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(machine));
+    return checked(LLVMOrcCreateLLJIT(&jit->linker, builder), error);
 }
 
 static void kernel_name(const Jit *jit, size_t index, char *name) {
@@ -119,7 +167,7 @@ static LLVMMemoryBufferRef generate(Jit *jit, Code *const *codes, size_t count, 
     Emitter e = {.arena = &arena,
                  .context = LLVMContextCreate(),
                  .width = jit->width,
-                 .has_scalef = jit->width == 8 && strstr(jit->features, "+avx512f")};
+                 .has_scalef = jit->width == 8 && !strcmp(jit->cpu, "x86-64-v4")};
     e.module = LLVMModuleCreateWithNameInContext("model", e.context);
     e.builder = LLVMCreateBuilderInContext(e.context);
     LLVMSetTarget(e.module, jit->triple);
@@ -144,7 +192,7 @@ static LLVMMemoryBufferRef generate(Jit *jit, Code *const *codes, size_t count, 
 }
 
 funnel_status jit_compile(Jit *jit, Code *const *codes, size_t count, funnel_error *error) {
-    funnel_status status = jit->linker ? FUNNEL_OK : checked(LLVMOrcCreateLLJIT(&jit->linker, NULL), error);
+    funnel_status status = jit->linker ? FUNNEL_OK : start_linker(jit, error);
     LLVMMemoryBufferRef object =
         status == FUNNEL_OK ? generate(jit, codes, count, OUTPUT_OBJECT, error) : NULL;
     if (!object) return error->status;

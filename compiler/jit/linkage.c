@@ -50,6 +50,19 @@ static void fold_lanes(double *totals, const double *lanes, int64_t count, int64
     }
 }
 
+typedef struct {
+    double values[TILE_ROWS];
+    int32_t places[TILE_ROWS];
+} Scattered;
+
+static void add_lanes(double *array, int64_t count, const Scattered *lanes) {
+    for (int64_t i = 0; i < count; i++) array[lanes->places[i]] += lanes->values[i];
+}
+
+static void store_lanes(double *array, int64_t count, const Scattered *lanes) {
+    for (int64_t i = 0; i < count; i++) array[lanes->places[i]] = lanes->values[i];
+}
+
 static void link_address(Linkage *linkage, const void *address) {
     Arena *arena = linkage->slots.arena;
     if (!address || map_get(&linkage->slots, address, NULL)) return;
@@ -74,8 +87,11 @@ static void link_steps(Linkage *linkage, StepList steps) {
 
 Linkage linkage_new(Arena *arena, const Kernel *kernel) {
     Linkage linkage = {.slots = {.arena = arena}};
-    const void *fixed[LINK_FIXED] = {
-        [LINK_APPLY_LANES] = apply_lanes, [LINK_SUM_LOGS] = sum_logs, [LINK_FOLD_LANES] = fold_lanes};
+    const void *fixed[LINK_FIXED] = {[LINK_APPLY_LANES] = apply_lanes,
+                                     [LINK_SUM_LOGS] = sum_logs,
+                                     [LINK_FOLD_LANES] = fold_lanes,
+                                     [LINK_ADD_LANES] = add_lanes,
+                                     [LINK_STORE_LANES] = store_lanes};
     for (int i = 0; i < LINK_FIXED; i++) link_address(&linkage, fixed[i]);
     link_steps(&linkage, kernel->steps);
     return linkage;

@@ -13,7 +13,7 @@ typedef struct {
 } Linkage;
 
 /* The first entries of every table. */
-enum { LINK_APPLY_LANES, LINK_SUM_LOGS, LINK_FOLD_LANES, LINK_FIXED };
+enum { LINK_APPLY_LANES, LINK_SUM_LOGS, LINK_FOLD_LANES, LINK_ADD_LANES, LINK_STORE_LANES, LINK_FIXED };
 
 Linkage linkage_new(Arena *arena, const Kernel *kernel);
 size_t linkage_slot(const Linkage *linkage, const void *address);

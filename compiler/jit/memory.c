@@ -2,14 +2,16 @@
  * that additions to a repeated index all count. */
 #include "compiler/jit/emit.h"
 
+/* From this many passes on, code written out lane by lane saves more time than it takes to compile. */
+enum { HOT_PASSES = 256 };
+
 Llvm emit_address(Emitter *e, const Buffer *buffer, Llvm index) {
     bool is_static = buffer->memory == MEMORY_STATIC;
     Llvm base = is_static ? emit_linked(e, linkage_slot(e->linkage, linkage_data(buffer)))
                           : LLVMGetParam(e->function, buffer->memory);
     if (!is_static && buffer->offset)
         index = LLVMBuildNSWAdd(e->builder, index, emit_int(e, (int64_t)buffer->offset), "");
-    return LLVMBuildGEP2(e->builder, buffer->integers ? LLVMInt32TypeInContext(e->context) : e->real, base,
-                         &index, 1, "");
+    return LLVMBuildGEP2(e->builder, buffer->integers ? e->index : e->real, base, &index, 1, "");
 }
 
 void emit_zero(Emitter *e, Llvm address, size_t count) {
@@ -18,7 +20,7 @@ void emit_zero(Emitter *e, Llvm address, size_t count) {
 }
 
 static Llvm alignment(Emitter *e) {
-    return LLVMConstInt(LLVMInt32TypeInContext(e->context), sizeof(double), false);
+    return LLVMConstInt(e->index, sizeof(double), false);
 }
 
 static Llvm load_vector(Emitter *e, Llvm address, Llvm mask) {
@@ -39,15 +41,41 @@ static void store_vector(Emitter *e, Llvm value, Llvm address, Llvm mask) {
 }
 
 static bool is_contiguous(const Operand *index) {
-    return index->type == TYPE_INT && index->varies && !index->lanes && index->stride == 1;
+    return index->type == TYPE_INT && index->varies && !index->indices && index->stride == 1;
 }
 
 static Llvm load_scalar(Emitter *e, const Buffer *buffer, Llvm index) {
     Llvm address = emit_address(e, buffer, index);
     if (!buffer->integers) return LLVMBuildLoad2(e->builder, e->real, address, "");
-    return LLVMBuildSExt(e->builder,
-                         LLVMBuildLoad2(e->builder, LLVMInt32TypeInContext(e->context), address, ""),
-                         e->integer, "");
+    return LLVMBuildSExt(e->builder, LLVMBuildLoad2(e->builder, e->index, address, ""), e->integer, "");
+}
+
+/* A table is padded, so a masked lane too gives a place that exists. */
+static Llvm lane_index(Emitter *e, const Operand *index, int lane) {
+    LLVMBuilderRef b = e->builder;
+    Llvm entry = LLVMBuildLoad2(
+        b, e->index, LLVMBuildInBoundsGEP2(b, e->index, index->table, (Llvm[]){emit_int(e, lane)}, 1, ""),
+        "");
+    entry = LLVMBuildSExt(b, entry, e->integer, "");
+    return index->offset ? LLVMBuildNSWAdd(b, entry, emit_int(e, index->offset), "") : entry;
+}
+
+static Llvm gather(Emitter *e, const Buffer *buffer, const Operand *index) {
+    LLVMTypeRef element = buffer->integers ? e->index : e->real, type = LLVMVectorType(element, e->width);
+    Llvm result = LLVMGetPoison(type);
+    if (index->table && !buffer->integers && e->passes >= HOT_PASSES) {
+        for (int i = 0; i < e->width; i++)
+            result = LLVMBuildInsertElement(
+                e->builder, result, load_scalar(e, buffer, lane_index(e, index, i)), emit_int(e, i), "");
+        return result;
+    }
+    Llvm places = LLVMBuildGEP2(e->builder, element, emit_address(e, buffer, emit_int(e, 0)),
+                                (Llvm[]){operand_indices(e, index)}, 1, "");
+    Llvm mask = e->loop.mask ? e->loop.mask
+                             : LLVMConstAllOnes(LLVMVectorType(LLVMInt1TypeInContext(e->context), e->width));
+    return emit_intrinsic(
+        e, "llvm.masked.gather", (LLVMTypeRef[]){type, LLVMTypeOf(places)}, 2,
+        (Llvm[]){places, LLVMConstInt(e->index, sizeof(int32_t), false), mask, LLVMConstNull(type)}, 4);
 }
 
 Operand emit_load(Emitter *e, const Step *step) {
@@ -55,25 +83,16 @@ Operand emit_load(Emitter *e, const Step *step) {
     const Operand *index = &e->registers[step->in[0]];
     Operand result = {.type = buffer->integers ? TYPE_INT : TYPE_REAL, .varies = index->varies};
     if (!index->varies) {
-        result.value = load_scalar(e, buffer, operand_int(e, index, 0));
+        result.value = load_scalar(e, buffer, operand_int(e, index));
+    } else if (!is_contiguous(index)) {
+        *(buffer->integers ? &result.indices : &result.value) = gather(e, buffer, index);
     } else if (buffer->integers) {
-        result.lanes = ARENA_NEW(e->arena, Llvm, e->width);
-        /* The padding repeats the last index, so a whole table needs no care at its end. */
-        bool whole = index->step == e->loop.step && ir_is(e->loop.step->scope->limit, (double)buffer->size);
-        for (int i = 0; i < e->width; i++)
-            result.lanes[i] =
-                load_scalar(e, buffer,
-                            whole ? LLVMBuildNSWAdd(e->builder, index->value, emit_int(e, i), "")
-                                  : operand_int(e, index, i));
-    } else if (is_contiguous(index)) {
+        result.table = emit_address(e, buffer, index->value);
+        result.indices = LLVMBuildLoad2(e->builder, e->index_vector, result.table, "");
+        LLVMSetAlignment(result.indices, sizeof(int32_t));
+    } else {
         result.value =
             load_vector(e, emit_address(e, buffer, index->value), buffer->padded ? NULL : e->loop.mask);
-    } else {
-        result.value = LLVMGetPoison(e->vector);
-        for (int i = 0; i < e->width; i++)
-            result.value =
-                LLVMBuildInsertElement(e->builder, result.value,
-                                       load_scalar(e, buffer, operand_int(e, index, i)), emit_int(e, i), "");
     }
     return result;
 }
@@ -120,10 +139,26 @@ void emit_fold_shadows(Emitter *e) {
     }
 }
 
+static void scatter(Emitter *e, const Step *step, const Operand *index, Llvm value) {
+
+    if (step->kind != STEP_ADD || !index->table || e->passes < HOT_PASSES) {
+        emit_spill(e, value, 0);
+        emit_spill(e, operand_indices(e, index), TILE_ROWS);
+        emit_call(e, step->kind == STEP_ADD ? LINK_ADD_LANES : LINK_STORE_LANES,
+                  LLVMVoidTypeInContext(e->context),
+                  (Llvm[]){emit_address(e, step->buffer, emit_int(e, 0)), emit_active_lanes(e), e->spill}, 3);
+        return;
+    }
+    value = emit_masked(e, value, 0);
+    for (int i = 0; i < e->width; i++)
+        write_scalar(e, step, lane_index(e, index, i),
+                     LLVMBuildExtractElement(e->builder, value, emit_int(e, i), ""));
+}
+
 Llvm emit_write(Emitter *e, const Step *step) {
     const Operand *index = &e->registers[step->in[0]];
     Llvm value = operand_real(e, &e->registers[step->in[1]], e->loop.step != NULL);
-    if (!e->loop.step) return write_scalar(e, step, operand_int(e, index, 0), value);
+    if (!e->loop.step) return write_scalar(e, step, operand_int(e, index), value);
     if (is_contiguous(index)) {
         Llvm address = emit_address(e, step->buffer, index->value);
         store_vector(e,
@@ -132,21 +167,11 @@ Llvm emit_write(Emitter *e, const Step *step) {
     } else if (!index->varies && step->kind == STEP_ADD) {
         Range range = step->node->range;
         if (range.upper - range.lower < 4 * e->loop.inner_passes)
-            add_to_shadow(e, step, operand_int(e, index, 0), value);
+            add_to_shadow(e, step, operand_int(e, index), value);
         else
-            write_scalar(e, step, operand_int(e, index, 0), emit_lane_sum(e, emit_masked(e, value, 0)));
+            write_scalar(e, step, operand_int(e, index), emit_lane_sum(e, emit_masked(e, value, 0)));
     } else {
-        /* A masked lane adds 0, or is stored where the first lane then overwrites it. */
-        value = step->kind == STEP_ADD ? emit_masked(e, value, 0) : value;
-        for (int i = e->width; i-- > 0;) {
-            Llvm place = operand_int(e, index, i),
-                 lane = LLVMBuildExtractElement(e->builder, value, emit_int(e, i), "");
-            if (step->kind == STEP_STORE && e->loop.mask && index->varies && i) {
-                Llvm active = LLVMBuildICmp(e->builder, LLVMIntSLT, emit_int(e, i), e->loop.remaining, "");
-                place = LLVMBuildSelect(e->builder, active, place, operand_int(e, index, 0), "");
-            }
-            write_scalar(e, step, place, lane);
-        }
+        scatter(e, step, index, value);
     }
     return NULL;
 }

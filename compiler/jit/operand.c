@@ -28,8 +28,8 @@ Llvm emit_number(Emitter *e, double number, Llvm like) {
 Llvm emit_iota(Emitter *e, LLVMTypeRef element, int64_t stride) {
     Llvm lanes[TILE_ROWS];
     for (int i = 0; i < e->width; i++)
-        lanes[i] =
-            element == e->real ? LLVMConstReal(element, (double)(i * stride)) : emit_int(e, i * stride);
+        lanes[i] = element == e->real ? LLVMConstReal(element, (double)(i * stride))
+                                      : LLVMConstInt(element, (unsigned long long)(i * stride), true);
     return LLVMConstVector(lanes, e->width);
 }
 
@@ -81,17 +81,8 @@ Llvm operand_real(Emitter *e, const Operand *operand, bool as_vector) {
                        LLVMBuildSelect(b, operand->value, emit_number(e, 1, operand->value),
                                        emit_number(e, 0, operand->value), ""),
                        operand, as_vector);
-    if (!operand->lanes) {
-        Llvm first = LLVMBuildSIToFP(b, operand->value, e->real, "");
-        return operand->varies
-                   ? LLVMBuildFAdd(b, emit_splat(e, first), emit_iota(e, e->real, operand->stride), "")
-                   : widened(e, first, operand, as_vector);
-    }
-    Llvm vector = LLVMGetPoison(e->vector);
-    for (int i = 0; i < e->width; i++)
-        vector = LLVMBuildInsertElement(b, vector, LLVMBuildSIToFP(b, operand->lanes[i], e->real, ""),
-                                        emit_int(e, i), "");
-    return vector;
+    if (operand->varies) return LLVMBuildSIToFP(b, operand_indices(e, operand), e->vector, "");
+    return widened(e, LLVMBuildSIToFP(b, operand->value, e->real, ""), operand, as_vector);
 }
 
 Llvm operand_bool(Emitter *e, const Operand *operand, bool as_vector) {
@@ -100,18 +91,29 @@ Llvm operand_bool(Emitter *e, const Operand *operand, bool as_vector) {
     return LLVMBuildFCmp(e->builder, LLVMRealUNE, real, emit_number(e, 0, real), "");
 }
 
-Llvm operand_int(Emitter *e, const Operand *operand, int lane) {
+Llvm operand_int(Emitter *e, const Operand *operand) {
+    return operand->type == TYPE_INT
+               ? operand->value
+               : LLVMBuildFPToSI(e->builder, operand_real(e, operand, false), e->integer, "");
+}
+
+Llvm operand_indices(Emitter *e, const Operand *operand) {
     LLVMBuilderRef b = e->builder;
-    if (operand->type == TYPE_INT && operand->lanes) return operand->lanes[lane];
-    if (operand->type == TYPE_INT)
-        return !operand->varies || !lane
-                   ? operand->value
-                   : LLVMBuildAdd(b, operand->value,
-                                  LLVMBuildMul(b, e->loop.lane_steps[lane], emit_int(e, operand->stride), ""),
-                                  "");
-    Llvm real = operand_real(e, operand, false);
-    if (operand->varies)
-        real = LLVMBuildExtractElement(b, emit_masked(e, real, operand->node->range.lower), emit_int(e, lane),
-                                       "");
-    return LLVMBuildFPToSI(b, real, e->integer, "");
+    if (operand->indices) return operand->indices;
+    if (operand->type != TYPE_INT && operand->varies)
+        return LLVMBuildFPToSI(b, emit_masked(e, operand_real(e, operand, true), 0), e->index_vector, "");
+    Llvm first = emit_splat(e, LLVMBuildTrunc(b, operand_int(e, operand), e->index, ""));
+    return operand->stride ? LLVMBuildAdd(b, first, emit_iota(e, e->index, operand->stride), "") : first;
+}
+
+/* Puts a value in the stack memory that calls share, `place` doubles in, and gives its address. */
+Llvm emit_spill(Emitter *e, Llvm value, int64_t place) {
+    Llvm address = LLVMBuildInBoundsGEP2(e->builder, e->real, e->spill, (Llvm[]){emit_int(e, place)}, 1, "");
+    LLVMSetAlignment(LLVMBuildStore(e->builder, value, address), sizeof(double));
+    return address;
+}
+
+Llvm emit_active_lanes(Emitter *e) {
+    return e->loop.mask ? emit_math(e, "llvm.smin", e->loop.remaining, emit_int(e, e->width), NULL)
+                        : emit_int(e, e->width);
 }

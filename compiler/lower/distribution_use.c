@@ -84,6 +84,11 @@ Use use_read(Lower *l, const AstExpr *call, const AstExpr *first, const AstExpr 
         int i = place_argument(l, &use, argument), rank = use.spellings[i]->rank;
         use.arguments[i] = lower_expression(l, argument);
         use.spans[i] = argument->span;
+        /* The formulas read a matrix several times. */
+        if (rank == 2 && use.arguments[i].shape.rank >= 2 &&
+            use.arguments[i].shape.dims[1]->range.upper > IR_UNROLL)
+            use.arguments[i] =
+                value_reused(l, use.arguments[i], 2 * (double)shape_room(l, use.arguments[i].shape));
         if (use.arguments[i].shape.rank < rank && !(rank == 1 && distribution->rank == 1))
             lower_fail(l, argument->span, NULL, "the argument `%s` of `%s` must be a %s, but this is %s",
                        use.spellings[i]->name, distribution->name, rank == 1 ? "vector" : "matrix",

@@ -59,11 +59,15 @@ static Expr tabulate_data(Hoister *h, Expr e, bool is_index) {
     bool as_doubles = e->op == OP_LOAD && !e->buffer->integers;
     if ((is_cheap_data(h, e) && !(as_integers && as_doubles)) || h->sparseness > 4 || !box_of(h, e, &box))
         return e;
+    Expr position = scope_position(ir, box), known = map_get(&h->tabulated, e, position);
+    if (known) return known;
     Buffer *table = ir_static(ir, "tabulated", (size_t)scope_volume(box));
-    Action store = action_store(box, table, scope_position(ir, box), e);
+    Action store = action_store(box, table, position, e);
     interp_bind(ir, (ActionList){&store, 1, 1});
     ir_seal(table);
-    return ir_load(ir, as_integers ? ir_index_table(ir, "index", table) : table, store.index);
+    Expr load = ir_load(ir, as_integers ? ir_index_table(ir, "index", table) : table, position);
+    map_put(&h->tabulated, e, position, load);
+    return load;
 }
 
 static bool is_worth_a_loop(Hoister *h, Expr e) {

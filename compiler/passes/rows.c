@@ -96,11 +96,17 @@ static void emit_table(Rows *r, ExprList pieces) {
         return;
     }
     r->table = table_fill(ir, r->term.scope, r->rows, r->leaves);
+    ColumnList all = {0};
+    Groups groups;
+    own_leaves(r, ir_total(ir, pieces), &all);
+    bool merges = pieces.count > 1 &&
+                  table_group(r->scratch, &r->table, all, (size_t)(MERGE_BELOW * (double)r->rows), &groups);
+    double together = (double)(merges ? groups.count : r->rows);
     ExprList rest = {0};
     LIST_EACH (piece, pieces) {
         ColumnList columns = {0};
         own_leaves(r, *piece, &columns);
-        if (columns.count == width || !emit_over_rows(r, *piece, SEPARATE_BELOW * (double)r->rows, false))
+        if (columns.count == width || !emit_over_rows(r, *piece, SEPARATE_BELOW * together, false))
             LIST_PUSH(r->scratch, rest, *piece);
     }
     if (rest.count) emit_over_rows(r, ir_total(ir, rest), MERGE_BELOW * (double)r->rows, true);
