@@ -20,6 +20,7 @@ static const double FIT_CUBIC = 10, FIT_DRAWS = 150;
 Costs costs_of(const Density *density) {
     double dim = (double)density->dim, gradient = density->gradient_cost;
     if (!(gradient > 0)) gradient = UNKNOWN_GRADIENT;
+    TRACE("gradient cost %.0f sites %zu\n", gradient, density->sites.count);
     return (Costs){
         .step = gradient + 30 + 0.7 * dim,
         .transition = 40 + 2 * dim + 4 * gradient * (double)density->discrete_count,

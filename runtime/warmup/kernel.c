@@ -67,6 +67,7 @@ static funnel_status setup(const funnel_sample_options *options, Chain *chains, 
     for (size_t i = 0; i < options->chains; i++) walker_init(&sampler->walkers[i], &chains[i], arena);
     size_t most_rank = costs_most_rank(&sampler->costs, density->dim);
     metric_init(&sampler->metric, density->dim, most_rank, arena);
+    metric_init(&sampler->spare_metric, density->dim, most_rank, arena);
     sites_init(&sampler->sites, density, options->chains, arena);
     window_init(&sampler->window, density, options->chains, arena);
     metric_fit_init(&sampler->fit, &sampler->window, most_rank, arena);

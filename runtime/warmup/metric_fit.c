@@ -35,15 +35,8 @@ void metric_fit_init(MetricFit *fit, const Window *window, size_t most_rank, Are
     for (size_t i = 0; i < 3; i++) fit->squares[i] = ARENA_NEW(arena, double, most_rank *most_rank);
 }
 
-static void sum_products(const double *restrict a, const double *restrict b, size_t rows, size_t columns,
-                         double *restrict sums) {
-    memset(sums, 0, columns * sizeof *sums);
-    for (size_t i = 0; i < rows; i++)
-        for (size_t j = 0; j < columns; j++) sums[j] += a[i * columns + j] * b[i * columns + j];
-}
-
 static void sum_squares(const double *matrix, size_t rows, size_t columns, double *sums) {
-    sum_products(matrix, matrix, rows, columns, sums);
+    window_sum_products(matrix, matrix, rows, columns, sums);
 }
 
 /* Fits a scale to each coordinate and whitens by it. Returns the largest whitened standard deviation. Since
@@ -54,7 +47,7 @@ static double fit_scales(const Draws *draws, const Window *window, double *scale
     double freedom = (double)(draws->rows - window->chains), widest = 1;
     sum_squares(draws->z, draws->rows, draws->dim, z_squares);
     sum_squares(draws->g, draws->rows, draws->dim, g_squares);
-    sum_products(draws->z, draws->g, draws->rows, draws->dim, products);
+    window_sum_products(draws->z, draws->g, draws->rows, draws->dim, products);
     for (size_t j = 0; j < draws->dim; j++) {
         double z = sqrt(z_squares[j] / freedom), g = sqrt(g_squares[j] / freedom);
         double scale = g > 0 ? sqrt(z / g) : z;
@@ -211,7 +204,7 @@ static void whiten_directions(const MetricFit *fit, const Draws *draws, const Me
 
 MetricQuality metric_fit(const MetricFit *fit, const Window *window, double step_cost, Metric *metric) {
     size_t length = window_length(window), dim = window->dim;
-    if (length < 4) return (MetricQuality){.loss = INFINITY, .widest = 1, .reach = 1};
+    if (length < WINDOW_LEAST_LENGTH) return (MetricQuality){.loss = INFINITY, .widest = 1, .reach = 1};
     Draws draws = {.rows = window_size(window),
                    .training = (length - length / 4) * window->chains,
                    .dim = dim,

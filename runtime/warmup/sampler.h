@@ -41,6 +41,7 @@ typedef struct {
     size_t caution; /* how often that was for divergences */
     size_t repeats; /* transitions per iteration */
     size_t steps;   /* of a fixed orbit; 0 for NUTS */
+    size_t centred; /* whether the sites are */
     size_t depth;   /* the most that NUTS may reach */
 
     size_t done;                           /* warm-up iterations of this attempt, with the present window */
@@ -60,7 +61,7 @@ typedef struct {
     size_t warmup; /* as in the options */
     Costs costs;
     Tuning tuning;
-    Metric metric;
+    Metric metric, spare_metric;
     Sites sites;
     Window window;
     MetricFit fit;
@@ -69,6 +70,16 @@ typedef struct {
 /* schedule.c: the kernel's `adapt` and `retry`. */
 size_t schedule_next_window(void *shared);
 bool schedule_retry(void *shared, RetryReason reason);
+
+/* coordinates.c */
+
+void coordinates_refit_metric(Sampler *sampler);
+
+/* Refits the sites unless they are centred. Returns whether they changed. */
+bool coordinates_refit_sites(Sampler *sampler);
+
+/* Centres the sites, with a new metric, if that fits the window far better. Spoils the window's positions. */
+bool coordinates_try_centring(Sampler *sampler);
 
 /* settle.c */
 

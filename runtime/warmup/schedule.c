@@ -13,6 +13,7 @@ enum { SHORTEST_WINDOW = 10, ALL_DISCRETE_WARMUP = 200, RETRY_DRAWS = 128 };
 #define TRIAL_DRAWS knob("TRIAL", 48)
 
 enum { MOST_SETTLE_WINDOWS = 30, WINDOWS_PER_RESCUE = 8, MOST_LEARN_WINDOWS = 6, RETRY_LEARN_WINDOWS = 4 };
+enum { CENTRING_WINDOW = 2 }; /* the first in which the scales of the hierarchy have ranged freely */
 enum { USUAL_DEPTH = 10, MOST_CAUTION = 2 };
 #define SETTLE_DEPTH knob("SDEPTH", 3)
 #define FIRST_LEARN_DEPTH knob("LDEPTH", 5)
@@ -52,16 +53,6 @@ static void begin_sampling(Sampler *sampler, Mixing mixing) {
     enter(sampler, STAGE_SAMPLE, 0);
 }
 
-/* A better metric allows larger steps at once. The energy error grows as the step size^2 times sqrt(loss). */
-static void refit_metric(Sampler *sampler) {
-    MetricQuality quality =
-        metric_fit(&sampler->fit, &sampler->window, sampler->costs.step, &sampler->metric);
-    sampler->tuning.quality = quality;
-    mixing_set_step_size(sampler, fmax(mixing_step_size(sampler), pow(1 + 4 * quality.loss, -0.25)));
-    TRACE("   fit: rank %zu/%zu loss %.3g widest %.3g\n", sampler->metric.rank, sampler->metric.most_rank,
-          quality.loss, quality.widest);
-}
-
 static void begin(Sampler *sampler) {
     if (sampler->warmup == FUNNEL_NO_WARMUP)
         enter(sampler, STAGE_SAMPLE, 0);
@@ -86,7 +77,7 @@ static void after_settling(Sampler *sampler, bool must_end) {
     }
     memcpy(sampler->metric.outer, sampler->walkers->scout.metric.outer,
            sampler->density->dim * sizeof(double));
-    refit_metric(sampler);
+    coordinates_refit_metric(sampler);
     enter(sampler, STAGE_LEARN, length_for(sampler, LEARN_DRAWS));
 }
 
@@ -111,12 +102,14 @@ static void after_learning(Sampler *sampler, bool must_end) {
     tuning->nuts = mixing_measure(sampler);
     bool is_slow = window_correlation(&sampler->window) > SLOW;
     tuning->repeats = (costs_best_repeats(&sampler->costs, tuning->nuts) + 1) / 2;
-    refit_metric(sampler);
-    if (must_end || (!sampler->warmup && has_learnt(sampler, before, is_slow))) {
+    coordinates_refit_metric(sampler);
+    bool is_done = !sampler->warmup && has_learnt(sampler, before, is_slow);
+    if (!must_end && tuning->windows == CENTRING_WINDOW && coordinates_try_centring(sampler)) return;
+    if (must_end || is_done) {
         enter(sampler, STAGE_TUNE, length_for(sampler, TRIAL_DRAWS) + tuning->length / 8);
         return;
     }
-    sites_fit(&sampler->sites, &sampler->window, sampler->chains);
+    coordinates_refit_sites(sampler);
     tuning->length *= 2;
 }
 

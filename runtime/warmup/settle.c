@@ -43,7 +43,7 @@ bool settle_rescue_strays(Sampler *sampler) {
 }
 
 void settle_fit_sites(Sampler *sampler) {
-    if (!sites_fit(&sampler->sites, &sampler->window, sampler->chains)) return;
+    if (!coordinates_refit_sites(sampler)) return;
     for (size_t i = 0; i < sampler->chain_count; i++) {
         Scout *scout = &sampler->walkers[i].scout;
         for (size_t j = 0; j < sampler->sites.count; j++)

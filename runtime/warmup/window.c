@@ -47,7 +47,7 @@ void window_record(const Window *window, Chain *chain, bool with_sites) {
                                   row + part_offset(window, WINDOW_SITE_SCORE));
 }
 
-const double *window_at(const Window *window, size_t chain, size_t draw, WindowPart part) {
+double *window_at(const Window *window, size_t chain, size_t draw, WindowPart part) {
     const Trace *trace = window->traces[chain];
     return trace->rows + draw * trace->width + part_offset(window, part);
 }
@@ -73,9 +73,16 @@ void window_centre(const Window *window, WindowPart part, double *matrix, double
     }
 }
 
+void window_sum_products(const double *restrict a, const double *restrict b, size_t rows, size_t columns,
+                         double *restrict sums) {
+    memset(sums, 0, columns * sizeof *sums);
+    for (size_t i = 0; i < rows; i++)
+        for (size_t j = 0; j < columns; j++) sums[j] += a[i * columns + j] * b[i * columns + j];
+}
+
 double window_correlation(const Window *window) {
     size_t size = window->dim, length = window_length(window);
-    if (length < 4) return 0;
+    if (length < WINDOW_LEAST_LENGTH) return 0;
     double *sum = window->vectors[0], *squares = window->vectors[1], *jumps = window->vectors[2];
     for (size_t j = 0; j < size; j++) sum[j] = squares[j] = jumps[j] = 0;
     const double *origin = window_at(window, 0, 0, WINDOW_POSITION);

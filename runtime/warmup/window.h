@@ -21,6 +21,9 @@ void window_rewind(Window *window);
 /* Adds the chain's state, and observes its sites if asked, which costs a gradient. */
 void window_record(const Window *window, Chain *chain, bool with_sites);
 
+/* Nothing is estimated from fewer draws a chain. */
+enum { WINDOW_LEAST_LENGTH = 4 };
+
 static inline size_t window_length(const Window *window) {
     return window->traces[0]->count;
 }
@@ -31,10 +34,13 @@ static inline size_t window_most_size(const Window *window) {
     return window->chains * window->traces[0]->limit;
 }
 
-const double *window_at(const Window *window, size_t chain, size_t draw, WindowPart part);
+double *window_at(const Window *window, size_t chain, size_t draw, WindowPart part);
 
 /* Writes one part of each row less its chain's mean, earliest draws first, and the mean over all chains. */
 void window_centre(const Window *window, WindowPart part, double *matrix, double *mean);
+
+/* For two such matrices, the sum over rows of a b in each column. */
+void window_sum_products(const double *a, const double *b, size_t rows, size_t columns, double *sums);
 
 /* How far the slowest coordinate is from mixing: its correlation between successive iterations, less what
  * noise alone would give. */
