@@ -11,7 +11,8 @@ static const double SMALL_LOSS = 2;
 
 static MetricQuality fit_into(Sampler *sampler, Metric *metric) {
     MetricQuality quality = metric_fit(&sampler->fit, &sampler->window, sampler->costs.step, metric);
-    TRACE("   fit: rank %zu/%zu loss %.3g widest %.3g\n", metric->rank, metric->most_rank, quality.loss, quality.widest);
+    TRACE("   fit: rank %zu/%zu loss %.3g widest %.3g\n", metric->rank, metric->most_rank, quality.loss,
+          quality.widest);
     return quality;
 }
 
@@ -21,10 +22,13 @@ static void take_quality(Sampler *sampler, MetricQuality quality) {
     mixing_set_step_size(sampler, fmax(mixing_step_size(sampler), pow(1 + 4 * quality.loss, -0.25)));
 }
 
-void coordinates_refit_metric(Sampler *sampler) { take_quality(sampler, fit_into(sampler, &sampler->metric)); }
+void coordinates_refit_metric(Sampler *sampler) {
+    take_quality(sampler, fit_into(sampler, &sampler->metric));
+}
 
 static bool can_fit_sites(const Sampler *sampler) {
-    return sampler->sites.count && !sampler->tuning.centred && window_length(&sampler->window) >= WINDOW_LEAST_LENGTH;
+    return sampler->sites.count && !sampler->tuning.centred &&
+           window_length(&sampler->window) >= WINDOW_LEAST_LENGTH;
 }
 
 bool coordinates_refit_sites(Sampler *sampler) {
@@ -34,7 +38,8 @@ bool coordinates_refit_sites(Sampler *sampler) {
 }
 
 /* A fitted site takes what the data say of it to be the same wherever the other sites are. That fails under a
- * dense prior with strong data, as in a Gaussian process, where plain coordinates and a dense metric do well. */
+ * dense prior with strong data, as in a Gaussian process, where plain coordinates and a dense metric do well.
+ */
 bool coordinates_try_centring(Sampler *sampler) {
     double loss = sampler->tuning.quality.loss;
     if (!can_fit_sites(sampler) || loss < SMALL_LOSS ||
@@ -43,7 +48,8 @@ bool coordinates_try_centring(Sampler *sampler) {
     Metric centred = sampler->spare_metric;
     for (size_t j = 0; j < centred.width; j++) centred.outer[j] = sampler->metric.outer[j];
     MetricQuality quality = fit_into(sampler, &centred);
-    if (!(quality.loss < CENTRED_LOSS_SHARE * loss) || !sites_adopt(&sampler->sites, sampler->chains, sampler->chain_count))
+    if (!(quality.loss < CENTRED_LOSS_SHARE * loss) ||
+        !sites_adopt(&sampler->sites, sampler->chains, sampler->chain_count))
         return false;
     sampler->spare_metric = sampler->metric;
     sampler->metric = centred;

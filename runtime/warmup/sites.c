@@ -10,7 +10,9 @@ static const double FURTHEST_DATA = 7;
 /* A site is centred when its precision is this many times that of its posterior. */
 static const double CENTRING_PRECISION = 1e6;
 
-static size_t position_size(const Density *density) { return density->dim + density->discrete_count; }
+static size_t position_size(const Density *density) {
+    return density->dim + density->discrete_count;
+}
 
 void sites_init(Sites *sites, const Density *density, size_t chains, Arena *arena) {
     size_t count = density->sites.count;
@@ -20,7 +22,7 @@ void sites_init(Sites *sites, const Density *density, size_t chains, Arena *aren
         .shift = ARENA_NEW(arena, double, count),
         .new_precision = ARENA_NEW(arena, double, count),
         .new_shift = ARENA_NEW(arena, double, count),
-        .positions = ARENA_NEW(arena, double, count ? 2 * chains * position_size(density) : 0),
+        .positions = ARENA_NEW(arena, double, count ? 2 * chains *position_size(density) : 0),
     };
 }
 
@@ -47,7 +49,8 @@ void sites_propose_fitted(Sites *sites, const Window *window) {
 }
 
 /* As the precision grows, a site's coordinate tends to (x - shift / precision) sqrt(precision). */
-static bool centre_draw(const Sites *sites, const Window *window, size_t of_chain, size_t draw, Chain *chain) {
+static bool centre_draw(const Sites *sites, const Window *window, size_t of_chain, size_t draw,
+                        Chain *chain) {
     const Density *density = chain->density;
     const double *values = window_at(window, of_chain, draw, WINDOW_SITE_VALUE);
     double *position = window_at(window, of_chain, draw, WINDOW_POSITION);
@@ -56,7 +59,8 @@ static bool centre_draw(const Sites *sites, const Window *window, size_t of_chai
         position[density->sites.coordinates[j]] = values[j] * root - sites->new_shift[j] / root;
     }
     chain->evaluations++;
-    return isfinite(density->logp_grad(chain->workspace, position, window_at(window, of_chain, draw, WINDOW_GRAD)));
+    return isfinite(
+        density->logp_grad(chain->workspace, position, window_at(window, of_chain, draw, WINDOW_GRAD)));
 }
 
 bool sites_propose_centred(Sites *sites, const Window *window, Chain *chain) {
