@@ -9,7 +9,7 @@ const Distribution distribution_normal = {
     .example = "1, 4",
     .arguments = {ONLY(REAL(mean)), NORMAL_SPREAD},
     .log_density =
-        "If(by_sd, -((x - mean) / sd)^2 / 2, -((x - mean)^2) * (prec / 2)) - log_sd - Log(2 * Pi) / 2",
+        "If(by_sd, -((x - mean) / sd)^2 / 2, -((x - mean)^2) * (prec / 2)) - (log_sd + Log(2 * Pi) / 2)",
     .log_cdf = "LogPhi((x - mean) / sd)",
     .log_ccdf = "LogPhi((mean - x) / sd)",
     .location_scale = {.location = "mean", .scale = "sd", .standard = "-x^2 / 2 - Log(2 * Pi) / 2"},

@@ -98,8 +98,8 @@ const FormulaFunction formula_functions[] = {
     /* An n by n matrix with ones above the diagonal. */
     {INTERNAL("Above", "n"), .formula = "row = Columns(Indices(n)) @ Fill(1, 1, n); row < Transpose(row)"},
     {INTERNAL("IsFactor", "m"), .formula = "Sum(Above(Rows(m)) * Abs(m)) == 0 and Diag(m) > 0"},
-    {INTERNAL("IsCovariance", "m"),
-     .formula = "Sum(Abs(m - Transpose(m))) <= 1e-8 * Sum(Diag(m)) and Diag(Cholesky(m)) > 0"},
+    /* Cholesky gives NaN for a matrix that is not symmetric too. */
+    {INTERNAL("IsCovariance", "m"), .formula = "Diag(Cholesky(m)) > 0"},
 
     /* The log of the integral of det(R)^(eta - 1) over n by n correlation matrices (Lewandowski, Kurowicka
      * and Joe 2009, equation 16, shortened by the duplication formula). */
