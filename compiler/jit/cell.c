@@ -1,9 +1,6 @@
 /* Accumulators. Lanes are summed only when a cell is read, so a vector sum runs on across outer loops. */
 #include "compiler/jit/emit.h"
 
-/* A running product stays where one more factor of the same range cannot overflow. */
-static const double PRODUCT_LIMIT = 0x1p500;
-
 void cell_reset(Emitter *e, const Step *step) {
     Cell *cell = &e->cells[step->cell];
     *cell = (Cell){.live = true, .per_lane = e->loop.step != NULL, .is_largest = step->start < 0};
@@ -37,37 +34,14 @@ static Llvm sum_logs(Emitter *e, const Llvm *values, size_t count) {
     return sum;
 }
 
-static Llvm join(Emitter *e, Llvm usual, Llvm rare, LLVMBasicBlockRef *blocks) {
-    Llvm phi = LLVMBuildPhi(e->builder, LLVMTypeOf(usual), "");
-    LLVMAddIncoming(phi, (Llvm[]){usual, rare}, blocks, 2);
-    return phi;
-}
-
+/* The product keeps its mantissa, and its exponent goes to the sum. */
 static void multiply_in(Emitter *e, Cell *cell, Llvm factor, Range range) {
-    LLVMBuilderRef b = e->builder;
-    Llvm old = cell->parts[PART_PRODUCT], product = LLVMBuildFMul(b, old, factor, "");
-    Llvm inside = LLVMBuildFCmp(b, LLVMRealOLT, product, emit_number(e, PRODUCT_LIMIT, product), "");
-    if (range.lower < 1)
-        inside = LLVMBuildAnd(
-            b, inside, LLVMBuildFCmp(b, LLVMRealOGT, product, emit_number(e, 1 / PRODUCT_LIMIT, product), ""),
-            "");
-    LLVMBasicBlockRef blocks[] = {LLVMGetInsertBlock(b), emit_block(e, "take_logs")},
-                      next = emit_block(e, "multiplied");
-    Llvm branch =
-        LLVMBuildCondBr(b, emit_math(e, "llvm.vector.reduce.and", inside, NULL, NULL), next, blocks[1]);
-    LLVMTypeRef i32 = LLVMInt32TypeInContext(e->context);
-    LLVMMetadataRef weights[] = {LLVMMDStringInContext2(e->context, "branch_weights", 14),
-                                 LLVMValueAsMetadata(LLVMConstInt(i32, 2000, false)),
-                                 LLVMValueAsMetadata(LLVMConstInt(i32, 1, false))};
-    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(e->context, "prof", 4),
-                    LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, weights, 3)));
-    LLVMPositionBuilderAtEnd(b, blocks[1]);
-    Llvm taken = LLVMBuildFAdd(b, cell->parts[PART_SCALAR], sum_logs(e, (Llvm[]){old, factor}, 2), "");
-    LLVMBuildBr(b, next);
-    LLVMPositionBuilderAtEnd(b, next);
-    cell->parts[PART_SCALAR] = join(e, cell->parts[PART_SCALAR], taken, blocks);
-    cell->parts[PART_PRODUCT] = join(e, product, emit_number(e, 1, product), blocks);
-    cell->used[PART_PRODUCT] = true;
+    Llvm exponent, product = LLVMBuildFMul(e->builder, cell->parts[PART_PRODUCT], factor, "");
+    bool is_normal = !range.wild && range.lower > 1e-300 && range.upper < 1e300;
+    cell->parts[PART_PRODUCT] = vector_mantissa(e, product, is_normal, &exponent);
+    cell->parts[PART_VECTOR] =
+        emit_math(e, "llvm.fmuladd", exponent, emit_number(e, M_LN2, exponent), cell->parts[PART_VECTOR]);
+    cell->used[PART_PRODUCT] = cell->used[PART_VECTOR] = true;
 }
 
 void cell_update(Emitter *e, const Step *step) {

@@ -49,9 +49,8 @@ static void find_carried(Emitter *e, StepList steps, bool in_vector, Map *seen, 
         Cell *cell = &e->cells[step->cell];
         if (!updates_cell(step) || !cell->live) continue;
         bool is_log = step->kind == STEP_ADD_LOG;
-        bool changes[PART_COUNT] = {[PART_SCALAR] = !in_vector || is_log,
-                                    [PART_VECTOR] = in_vector && !is_log,
-                                    [PART_PRODUCT] = in_vector && is_log};
+        bool changes[PART_COUNT] = {
+            [PART_SCALAR] = !in_vector, [PART_VECTOR] = in_vector, [PART_PRODUCT] = in_vector && is_log};
         for (int part = 0; part < PART_COUNT; part++)
             if (changes[part] && map_add(seen, &cell->parts[part], NULL))
                 LIST_PUSH(e->arena, *carried, (Carried){&cell->parts[part], cell->parts[part], NULL});
@@ -304,6 +303,8 @@ size_t emit_kernel(Emitter *e, const char *name, const Kernel *kernel, const Lin
     }
     LLVMPositionBuilderAtEnd(e->builder, emit_block(e, "entry"));
     e->spill = LLVMBuildAlloca(e->builder, LLVMArrayType2(e->real, (uint64_t)3 * TILE_ROWS), "spill");
+    /* This aligns the whole frame, and so the vectors that are saved in it. */
+    LLVMSetAlignment(e->spill, e->width * sizeof(double));
     e->entry_end = continue_in(e, emit_block(e, "start"));
     LIST_EACH (buffer, kernel->zeroed) {
         emit_zero(e, emit_address(e, *buffer, emit_int(e, 0)), (*buffer)->size);

@@ -43,7 +43,7 @@ typedef struct {
     LLVMModuleRef module;
     LLVMBuilderRef builder;
     int width;
-    bool has_scalef; /* AVX-512's multiply by a power of two */
+    bool has_avx512; /* which takes doubles apart and scales them in one instruction */
 
     const Linkage *linkage;
     Llvm function, spill, entry_end, *linked;
@@ -104,5 +104,6 @@ Llvm emit_lane_sum(Emitter *e, Llvm vector);
 
 /* vector_math.c. Each is within an ulp or two. */
 Llvm vector_exp(Emitter *e, Llvm x, Range range, bool minus_one);
+Llvm vector_mantissa(Emitter *e, Llvm x, bool is_normal, Llvm *exponent);
 Llvm vector_log(Emitter *e, Llvm x);
 Llvm vector_log1p(Emitter *e, Llvm x);

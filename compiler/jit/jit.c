@@ -167,7 +167,7 @@ static LLVMMemoryBufferRef generate(Jit *jit, Code *const *codes, size_t count, 
     Emitter e = {.arena = &arena,
                  .context = LLVMContextCreate(),
                  .width = jit->width,
-                 .has_scalef = jit->width == 8 && !strcmp(jit->cpu, "x86-64-v4")};
+                 .has_avx512 = jit->width == 8 && !strcmp(jit->cpu, "x86-64-v4")};
     e.module = LLVMModuleCreateWithNameInContext("model", e.context);
     e.builder = LLVMCreateBuilderInContext(e.context);
     LLVMSetTarget(e.module, jit->triple);

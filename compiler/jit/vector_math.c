@@ -53,16 +53,19 @@ static Llvm rounded_product(Emitter *e, Llvm x, double factor) {
                          number(e, ROUNDER), "");
 }
 
+/* On all lanes, in the current rounding mode. */
+static Llvm avx512(Emitter *e, const char *name, Llvm x, Llvm second) {
+    enum { CURRENT_ROUNDING = 4 };
+    Llvm arguments[] = {x, second, x, LLVMConstAllOnes(LLVMInt8TypeInContext(e->context)),
+                        LLVMConstInt(e->index, CURRENT_ROUNDING, false)};
+    if (!second) arguments[1] = x;
+    return emit_intrinsic(e, name, NULL, 0, arguments + !second, 5 - !second);
+}
+
 /* x 2^k, in two steps where one power would leave the range of a double. */
 static Llvm scaled(Emitter *e, Llvm x, Llvm k) {
     LLVMBuilderRef b = e->builder;
-    enum { CURRENT_ROUNDING = 4 };
-    if (e->has_scalef)
-        return emit_intrinsic(
-            e, "llvm.x86.avx512.mask.scalef.pd.512", NULL, 0,
-            (Llvm[]){x, k, x, LLVMConstAllOnes(LLVMInt8TypeInContext(e->context)),
-                     LLVMConstInt(LLVMInt32TypeInContext(e->context), CURRENT_ROUNDING, false)},
-            5);
+    if (e->has_avx512) return avx512(e, "llvm.x86.avx512.mask.scalef.pd.512", x, k);
     Llvm half = rounded_product(e, k, 0.5);
     return LLVMBuildFMul(b, LLVMBuildFMul(b, x, power_of_two(e, half), ""),
                          power_of_two(e, LLVMBuildFSub(b, k, half, "")), "");
@@ -87,25 +90,45 @@ Llvm vector_exp(Emitter *e, Llvm x, Range range, bool minus_one) {
                      : result;
 }
 
+/* x = mantissa 2^exponent, with the mantissa from 1 to 2. For any x, the log of the one plus log(2) times the
+ * other is log(x). */
+Llvm vector_mantissa(Emitter *e, Llvm x, bool is_normal, Llvm *exponent) {
+    enum { NAN_IF_NEGATIVE = 8 };
+    const int64_t one = 0x3FF0000000000000, fraction = 0x000FFFFFFFFFFFFF;
+    LLVMBuilderRef b = e->builder;
+    if (e->has_avx512) {
+        *exponent = avx512(e, "llvm.x86.avx512.mask.getexp.pd.512", x, NULL);
+        Llvm signless = is_normal ? x : LLVMBuildFAdd(b, x, number(e, 0), "");
+        return avx512(e, "llvm.x86.avx512.mask.getmant.pd.512", signless,
+                      LLVMConstInt(e->index, NAN_IF_NEGATIVE, false));
+    }
+    Llvm normal = x, bias = number(e, 0x1p52 + 1023);
+    if (!is_normal) {
+        normal = where(e, x, LLVMRealOLT, DBL_MIN, LLVMBuildFMul(b, x, number(e, 0x1p54), ""), x);
+        bias = where(e, x, LLVMRealOLT, DBL_MIN, number(e, 0x1p52 + 1023 + 54), bias);
+    }
+    Llvm field = LLVMBuildOr(b, LLVMBuildLShr(b, as_bits(e, normal), bits(e, 52), ""),
+                             as_bits(e, number(e, 0x1p52)), "");
+    *exponent = LLVMBuildFSub(b, as_real(e, field), bias, "");
+    if (!is_normal)
+        *exponent = where(e, x, LLVMRealOGT, 0, where(e, x, LLVMRealOLT, INFINITY, *exponent, x),
+                          where(e, x, LLVMRealOEQ, 0, number(e, -INFINITY), number(e, NAN)));
+    return as_real(
+        e, LLVMBuildOr(b, LLVMBuildAnd(b, as_bits(e, normal), bits(e, fraction), ""), bits(e, one), ""));
+}
+
 Llvm vector_log(Emitter *e, Llvm x) {
     /* (log((1 + s) / (1 - s)) / s - 2) / s^2, in powers of s^2 */
     static const double series[] = {0x1.5555555555558p-1, 0x1.9999999995273p-2, 0x1.2492492dfd86cp-2,
                                     0x1.c71c62d5e53e0p-3, 0x1.7462b91b8df65p-3, 0x1.39fdcceb4bb45p-3,
                                     0x1.2b5f68a50d903p-3};
-    const int64_t one = 0x3FF0000000000000, root_half = 0x3FE6A09E667F3BCD, fraction = 0x000FFFFFFFFFFFFF;
     LLVMBuilderRef b = e->builder;
     /* x = 2^k (1 + f), with 1 + f within a factor of the root of 2 from 1 */
-    Llvm normal = where(e, x, LLVMRealOLT, DBL_MIN, LLVMBuildFMul(b, x, number(e, 0x1p54), ""), x);
-    Llvm shifted = LLVMBuildAdd(b, as_bits(e, normal), bits(e, one - root_half), "");
-    Llvm exponent = as_real(
-        e, LLVMBuildOr(b, LLVMBuildLShr(b, shifted, bits(e, 52), ""), as_bits(e, number(e, 0x1p52)), ""));
-    Llvm k = LLVMBuildFSub(
-        b, exponent,
-        where(e, x, LLVMRealOLT, DBL_MIN, number(e, 0x1p52 + 1023 + 54), number(e, 0x1p52 + 1023)), "");
-    Llvm f = LLVMBuildFSub(
-        b,
-        as_real(e, LLVMBuildAdd(b, LLVMBuildAnd(b, shifted, bits(e, fraction), ""), bits(e, root_half), "")),
-        number(e, 1), "");
+    Llvm k, mantissa = vector_mantissa(e, x, false, &k);
+    k = where(e, mantissa, LLVMRealOGT, M_SQRT2, LLVMBuildFAdd(b, k, number(e, 1), ""), k);
+    mantissa =
+        where(e, mantissa, LLVMRealOGT, M_SQRT2, LLVMBuildFMul(b, mantissa, number(e, 0.5), ""), mantissa);
+    Llvm f = LLVMBuildFSub(b, mantissa, number(e, 1), "");
     Llvm s = LLVMBuildFDiv(b, f, LLVMBuildFAdd(b, f, number(e, 2), ""), ""), z = LLVMBuildFMul(b, s, s, "");
     Llvm half_square = LLVMBuildFMul(b, LLVMBuildFMul(b, f, number(e, 0.5), ""), f, "");
     Llvm tail = multiply_add(
@@ -113,10 +136,7 @@ Llvm vector_log(Emitter *e, Llvm x) {
         half_square);
     Llvm small = LLVMBuildFSub(b, multiply_add(e, s, tail, LLVMBuildFMul(b, k, number(e, LN2_LOW), "")),
                                half_square, "");
-    Llvm result = multiply_add(e, k, number(e, LN2_HIGH), LLVMBuildFAdd(b, small, f, ""));
-    result = where(e, x, LLVMRealOLT, INFINITY, result, x);
-    return where(e, x, LLVMRealOGT, 0, result,
-                 where(e, x, LLVMRealOEQ, 0, number(e, -INFINITY), number(e, NAN)));
+    return multiply_add(e, k, number(e, LN2_HIGH), LLVMBuildFAdd(b, small, f, ""));
 }
 
 /* The log of the rounded 1 + x, and the first-order term of what the rounding lost. */

@@ -4,6 +4,8 @@
 #include "compiler/passes/passes.h"
 #include "compiler/passes/table.h"
 
+#include <string.h>
+
 enum { MIN_ROWS = 16, MAX_ROWS = 200000000, MAX_FLATTENED_CELLS = 50000000 };
 
 /* Merging must pay for the weights, and for a logarithm per row in place of a running product. */
@@ -86,6 +88,27 @@ static bool emit_over_rows(Rows *r, Expr e, double limit, bool always) {
     return true;
 }
 
+/* Adds up the pieces that read the same columns. */
+static ExprList join_by_columns(Rows *r, ExprList pieces) {
+    ExprList joined = {0};
+    LIST(ColumnList) reads = {0};
+    LIST_EACH (piece, pieces) {
+        ColumnList columns = {0};
+        own_leaves(r, *piece, &columns);
+        size_t at = 0;
+        while (at < reads.count &&
+               !(reads.items[at].count == columns.count && columns.count &&
+                 !memcmp(reads.items[at].items, columns.items, columns.count * sizeof(size_t))))
+            at++;
+        if (at == reads.count) {
+            LIST_PUSH(r->scratch, reads, columns);
+            LIST_PUSH(r->scratch, joined, r->ir->zero);
+        }
+        joined.items[at] = ir_add(r->ir, joined.items[at], *piece);
+    }
+    return joined;
+}
+
 static void emit_table(Rows *r, ExprList pieces) {
     Ir *ir = r->ir;
     r->leaves = (LeafList){0};
@@ -96,6 +119,7 @@ static void emit_table(Rows *r, ExprList pieces) {
         return;
     }
     r->table = table_fill(ir, r->term.scope, r->rows, r->leaves);
+    pieces = join_by_columns(r, pieces);
     ColumnList all = {0};
     Groups groups;
     own_leaves(r, ir_total(ir, pieces), &all);
