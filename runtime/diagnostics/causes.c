@@ -118,11 +118,14 @@ bool explain_ridge(Findings *findings, const Suspects *suspects) {
     return false;
 }
 
+/* A program that never moves stays at a start of zero, which is no such sign. */
 void explain_runaways(Findings *findings) {
     Suspects runaways = {0};
     for (size_t column = 0; column < findings->input->continuous_count; column++) {
         double size = fabs(findings->summaries[column].q50);
-        if (size > RUNAWAY || (size > 0 && size < 1 / RUNAWAY))
+        const bool *is_fixed = findings->input->value_is_fixed;
+        bool vanished = size < 1 / RUNAWAY && (size > 0 || !findings->input->written_program);
+        if ((size > RUNAWAY || vanished) && !(is_fixed && is_fixed[column]))
             LIST_PUSH(findings->arena, runaways, (Suspect){column, 0, findings->input->values.names[column]});
     }
     if (runaways.count)

@@ -75,22 +75,28 @@ static const char *depth_note(const Findings *findings) {
         100 * share);
 }
 
-static void report_disagreement(Findings *findings, Suspects *suspects) {
+/* Returns whether the problem is so gross that a small ESS goes without saying. */
+static bool report_disagreement(Findings *findings, Suspects *suspects) {
     const char *names = suspects_name(suspects, findings->arena);
-    if (explain_separate_modes(findings, suspects) || explain_ridge(findings, suspects)) return;
+    if (explain_separate_modes(findings, suspects) || explain_ridge(findings, suspects)) return true;
     const funnel_draws *values = &findings->input->values;
     double rhat = suspects->items[0].badness;
     bool drifting = rhat > DRIFT_RHAT;
+    const char *advice =
+        drifting
+            ? findings_advice(
+                  findings,
+                  "Either the steps are far too small or the posterior is improper: try the default sampler.",
+                  "Draws that drift and never settle suggest that the posterior is improper: check that each "
+                  "of "
+                  "these has a proper prior or is fixed by the data.")
+            : findings_advice(findings, "Run longer, change the step sizes, or use the default sampler.",
+                              "Run longer, or give a more informative prior.");
     findings_add(findings, drifting && values->draw_count >= HOPELESS_DRAWS ? CURE_NONE : CURE_MORE_DRAWS,
-                 "The %s disagree about %s (R-hat %s%.3g; it should be near 1).%s %s%s",
+                 "The %s disagree about %s (R-hat %s%.3g; it should be near 1).%s %s",
                  values->chain_count > 1 ? "chains" : "two halves of the chain", names,
-                 suspects->count > 1 ? "up to " : "", rhat, depth_note(findings),
-                 findings_advice(findings, "Run longer, change the step sizes, or use the default sampler.",
-                                 "Run longer, or give a more informative prior."),
-                 drifting
-                     ? " Draws that drift and never settle mean that the posterior is improper: check that "
-                       "each of these has a proper prior or is fixed by the data."
-                     : "");
+                 suspects->count > 1 ? "up to " : "", rhat, drifting ? "" : depth_note(findings), advice);
+    return drifting;
 }
 
 static void report_shortage(Findings *findings, Suspects *suspects, double needed) {
@@ -125,7 +131,6 @@ void check_mixing(Findings *findings) {
     }
     if (disagreeing.count || above_goal > values->column_count / VALUES_PER_EXCEPTION)
         findings_want_length(findings, 1.5);
-    if (disagreeing.count) report_disagreement(findings, &disagreeing);
-    if (short_of_draws.count && !findings->needs_more_than_draws)
-        report_shortage(findings, &short_of_draws, needed);
+    bool gross = disagreeing.count && report_disagreement(findings, &disagreeing);
+    if (short_of_draws.count && !gross) report_shortage(findings, &short_of_draws, needed);
 }

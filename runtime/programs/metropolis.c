@@ -29,7 +29,7 @@ static inline __attribute__((always_inline)) void decide(const Step *step, Walke
 
 FOR_EACH_PROCESSOR static void metropolis(const Step *step, Walker *walker) {
     double factor = walker_step_factor(walker, step);
-    const LooseLanes *noise = (const LooseLanes *)noise_take(&walker->noise, NOISE_NORMAL, walker->size);
+    const LooseLanes *noise = (const LooseLanes *)noise_take(&walker->noise, NOISE_STEP, walker->size);
     const Lanes *position = (const Lanes *)walker->chain->position, *sizes = (const Lanes *)step->all_sizes;
     Lanes *candidate = (Lanes *)walker->scratch[0];
     for (size_t j = 0, width = lanes_for(walker->size); j < width; j++)
@@ -58,7 +58,7 @@ static inline __attribute__((always_inline)) void decide_one(const Step *step, c
 
 static inline void normal_update(const Step *step, const Conditional *conditional, size_t i, double size) {
     (void)i;
-    decide_one(step, conditional, conditional->start + size * noise_normal(&conditional->walker->noise));
+    decide_one(step, conditional, conditional->start + size * noise_step(&conditional->walker->noise));
 }
 
 static inline void grid_update(const Step *step, const Conditional *conditional, size_t i, double size) {

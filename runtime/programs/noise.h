@@ -5,7 +5,14 @@
 #include "runtime/random/rng.h"
 #include "runtime/support/arena.h"
 
-typedef enum { NOISE_UNIFORM, NOISE_NORMAL, NOISE_EXPONENTIAL, NOISE_KIND_COUNT } NoiseKind;
+#include <stdbool.h>
+
+typedef enum {
+    NOISE_UNIFORM,
+    NOISE_EXPONENTIAL,
+    NOISE_STEP, /* exactly symmetric, which is all that a proposal needs, and normal to single precision */
+    NOISE_KIND_COUNT,
+} NoiseKind;
 
 typedef struct {
     double *numbers;
@@ -14,6 +21,8 @@ typedef struct {
 
 typedef struct {
     Rng *rng;
+    uint64_t *streams; /* more generators, seeded from that one */
+    bool streams_are_seeded;
     NoiseBatch batches[NOISE_KIND_COUNT];
 } Noise;
 
@@ -25,7 +34,7 @@ void noise_drop(Noise *noise);
 
 void noise_refill(Noise *noise, NoiseKind kind, size_t count);
 
-/* Borrowed until the next call for that kind. A cache line of finite numbers follows them. */
+/* Borrowed until the next call for that kind. A vector's worth of finite numbers follows them. */
 static inline const double *noise_take(Noise *noise, NoiseKind kind, size_t count) {
     NoiseBatch *batch = &noise->batches[kind];
     if (__builtin_expect(batch->next + count > batch->end, 0)) noise_refill(noise, kind, count);
@@ -36,8 +45,8 @@ static inline const double *noise_take(Noise *noise, NoiseKind kind, size_t coun
 static inline double noise_uniform(Noise *noise) {
     return *noise_take(noise, NOISE_UNIFORM, 1);
 }
-static inline double noise_normal(Noise *noise) {
-    return *noise_take(noise, NOISE_NORMAL, 1);
+static inline double noise_step(Noise *noise) {
+    return *noise_take(noise, NOISE_STEP, 1);
 }
 static inline double noise_exponential(Noise *noise) {
     return *noise_take(noise, NOISE_EXPONENTIAL, 1);

@@ -20,6 +20,7 @@ void walker_init(Walker *walker, Chain *chain, const Program *program, Arena *ar
     walker->momentum = new_numbers(arena, walker->dim);
     walker->spare_grad = new_numbers(arena, walker->dim);
     for (int i = 0; i < WALKER_SCRATCH_COUNT; i++) walker->scratch[i] = new_numbers(arena, walker->size);
+    walker->next_factors = new_numbers(arena, program->steps.count);
     walker->states = ARENA_NEW(arena, double *, program->steps.count);
     walker->workspaces = ARENA_NEW(arena, void *, program->steps.count);
     for (size_t i = 0; i < program->steps.count; i++) {
@@ -62,6 +63,7 @@ void walker_transfer_steps(Walker *walker, Archive *archive) {
 
 void walker_start_iteration(Walker *walker) {
     noise_drop(&walker->noise);
+    for (size_t i = 0; i < walker->program->steps.count; i++) walker->next_factors[i] = 0;
     walker->tally = (Tally){.step_factor = 1, .heating_ratio = NAN, .round_trip_ratio = NAN};
 }
 
@@ -153,7 +155,15 @@ double *walker_momentum(Walker *walker) {
 }
 
 /* A negative spread is a number of decades, and a positive one the degrees of freedom of a Student step. */
-double walker_random_factor(Walker *walker, const Step *step) {
+static double draw_factor(Walker *walker, const Step *step) {
     if (step->spread > 0) return variate_student_scale(&walker->chain->rng, step->spread);
     return exp2(M_LN10 / M_LN2 * step->spread * (noise_uniform(&walker->noise) - 0.5));
+}
+
+/* Each factor is drawn a turn ahead, so that no update has to wait for it. */
+double walker_random_factor(Walker *walker, const Step *step) {
+    double *next = &walker->next_factors[step->index],
+           factor = *next != 0 ? *next : draw_factor(walker, step);
+    *next = draw_factor(walker, step);
+    return factor;
 }

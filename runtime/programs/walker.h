@@ -37,6 +37,7 @@ struct Walker {
     Tally tally;
     Noise noise;
     double *scratch[WALKER_SCRATCH_COUNT]; /* each as long as the position; free between operations */
+    double *next_factors;                  /* by step; 0 until one is drawn */
     double *spare_grad;                    /* for a density that always gives its gradient */
     double **states;                       /* by step */
     void **workspaces;

@@ -1,4 +1,5 @@
 #include "funnel/program.h"
+#include "runtime/programs/noise.h"
 #include "tests/runtime/programs/target.h"
 #include "tests/support/suite.h"
 
@@ -129,7 +130,35 @@ START_TEST(adaptive_metropolis_learns_a_covariance) {
 }
 END_TEST
 
+/* The Kolmogorov-Smirnov distance from the exact distribution, and the correlation of squares at short lags.
+ */
+START_TEST(batched_noise_has_its_distribution) {
+    enum { COUNT = 200000, BINS = 200, LAGS = 17 };
+    Arena arena = {0};
+    Rng rng;
+    Noise noise;
+    rng_init(&rng, 1, 0, RNG_CHECK);
+    noise_init(&noise, &rng, 1, &arena);
+    double counts[BINS] = {0}, spreads[LAGS] = {0}, products[LAGS] = {0}, below = 0;
+    for (size_t i = 0; i < COUNT; i++) {
+        double x = *noise_take(&noise, (NoiseKind)_i, 1);
+        double u = _i == NOISE_UNIFORM ? x : _i == NOISE_STEP ? erfc(-x / M_SQRT2) / 2 : -expm1(-x);
+        counts[(size_t)(u * BINS)]++;
+        spreads[i % LAGS] = (fabs(u - 0.5) - 0.25) * sqrt(48);
+        for (size_t lag = 1; lag < LAGS; lag++)
+            products[lag] += spreads[i % LAGS] * spreads[(i + LAGS - lag) % LAGS];
+    }
+    for (int bin = 0; bin < BINS; bin++) {
+        below += counts[bin] / COUNT;
+        ck_assert_double_eq_tol(below, (bin + 1.0) / BINS, 1.95 / sqrt(COUNT));
+    }
+    for (size_t lag = 1; lag < LAGS; lag++) ck_assert_double_eq_tol(products[lag] / sqrt(COUNT), 0, 4);
+    arena_clear(&arena);
+}
+END_TEST
+
 SUITE(program) {
+    tcase_add_loop_test(tests, batched_noise_has_its_distribution, 0, NOISE_KIND_COUNT);
     tcase_add_loop_test(tests, a_mistake_is_named, 0, sizeof mistakes / sizeof *mistakes);
     tcase_add_test(tests, only_the_chosen_coordinates_move);
     tcase_add_test(tests, a_schedule_is_filled_in);
