@@ -28,5 +28,5 @@ wheel-files: $(PYTHON_CORE) $(EXECUTABLE)
 	done
 	chmod +x $(BUILD)/wheel/bin/*
 
-wheel: | $(VENV)/ready
-	$(VENV)/bin/hatchling build --target wheel --directory $(BUILD)
+wheel: wheel-files | $(VENV)/ready
+	MAKEFLAGS= $(VENV)/bin/hatchling build --target wheel --directory $(BUILD)
