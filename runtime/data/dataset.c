@@ -97,6 +97,7 @@ static void settle_clash(funnel_data *data, DataArray *known, const DataArray *a
 static void add_array(funnel_data *data, const Column *column, size_t source) {
     DataArray *array = ARENA_NEW(&data->arena, DataArray, 1);
     *array = view(column, source);
+    array->from_memory = data->sources.items[source].held.from_memory;
     if (column->not_utf8 && !array->problem)
         array->problem =
             arena_format(&data->arena, "%s: the text in \"%s\" is not UTF-8; save the file as UTF-8",

@@ -6,7 +6,8 @@
 
 typedef struct {
     const char *name;
-    size_t source; /* index of the file or assignment that gave it */
+    size_t source;    /* index of the file or assignment that gave it */
+    bool from_memory; /* given by funnel_data_add or funnel_data_add_text */
     int rank;
     size_t dims[FUNNEL_MAX_RANK], size;
     const double *values; /* row-major; NaN where missing; codes from 1 in a text column */

@@ -97,6 +97,7 @@ static funnel_status adopt_from_memory(funnel_data *data, const char *name, Data
                                        funnel_error *error) {
     char origin[128];
     snprintf(origin, sizeof origin, "the array \"%.100s\"", name);
+    source->from_memory = true;
     return dataset_adopt(data, origin, source, error);
 }
 

@@ -11,6 +11,7 @@ typedef struct {
     size_t column_count;
     LineMark *marks; /* of a table; otherwise null */
     size_t mark_count;
+    bool from_memory;
     bool overrides; /* its names win over those of other sources */
 } DataSource;
 
