@@ -96,7 +96,7 @@ void check_data_is_used(Lower *l) {
     }
     for (size_t i = 0; i < dataset_count(l->data); i++) {
         const DataArray *array = dataset_array(l->data, i);
-        if (count && !used[array->source])
+        if (count && !used[array->source] && !array->from_memory)
             ir_fail(l->ir,
                     "%s: error: the model uses nothing from %s\nhint: name what it reads, as in `data %s`",
                     source_name(l->source), dataset_source_name(l->data, array->source), array->name);

@@ -154,17 +154,19 @@ static _Noreturn void report(Lower *l, const Check *check, const Failure *failur
     const char *message = "", *rest = check->message;
     for (const Expr *value = check->values; *value && strchr(rest, '$'); value++) {
         const char *mark = strchr(rest, '$');
-        message = arena_format(l->arena, "%s%.*s%.15g", message, (int)(mark - rest), rest, VALUE_OF(*value));
+        const char *shown =
+            ir_is_data(*value) ? arena_format(l->arena, "%.15g", VALUE_OF(*value)) : "never so";
+        message = arena_format(l->arena, "%s%.*s%s", message, (int)(mark - rest), rest, shown);
         rest = mark + 1;
     }
     message = arena_format(l->arena, "%s%s", message, rest);
     NamedValues loops = lower_loop_values(l, check->scope);
     LIST_EACH (loop, loops) {
-        message = arena_format(l->arena, "%s, %s%s = %.15g", message, loop == loops.items ? "at " : "",
+        message = arena_format(l->arena, "%s, %s%s %.15g", message, loop == loops.items ? "at " : "",
                                loop->name, VALUE_OF(loop->value));
     }
     Expr load = check->subject ? data_load(l, check->subject, 6) : NULL;
-    if (load)
+    if (load && ir_is_data(load))
         message = arena_format(
             l->arena, "%s (%s)", message,
             data_cell_text(l, map_get(&l->columns, load->buffer, NULL), (size_t)VALUE_OF(load->in[0])));

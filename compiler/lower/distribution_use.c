@@ -168,7 +168,8 @@ Instance instance_at(Lower *l, const Use *use, const Expr *indices) {
                          .cuts = {rows[LOWER_BOUND].body, rows[UPPER_BOUND].body}};
     for (int i = 0; i < use->count; i++)
         if (!rows[i].shape.rank)
-            LIST_PUSH(l->arena, instance.shown, (NamedValue){use->spellings[i]->name, rows[i].body});
+            LIST_PUSH(l->arena, instance.shown,
+                      (NamedValue){arena_format(l->arena, "%s =", use->spellings[i]->name), rows[i].body});
     if (use->distribution->support == SUPPORT_WHOLE) {
         instance.cuts[0] = ir_neg(ir, ir_floor(ir, ir_neg(ir, instance.cuts[0])));
         instance.cuts[1] = ir_floor(ir, instance.cuts[1]);

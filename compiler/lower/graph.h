@@ -66,7 +66,7 @@ typedef struct {
 typedef enum { TERM_PRIOR, TERM_ENERGY, TERM_LIKELIHOOD } TermKind;
 
 typedef struct {
-    const char *name;
+    const char *name; /* as it reads before the value: "i =", or "element" */
     Expr value;
 } NamedValue;
 

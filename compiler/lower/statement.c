@@ -22,9 +22,9 @@ static void lower_for(Lower *l, const AstStatement *statement) {
     Context outer = l->at;
     l->at.scope = scope_loop(ir, outer.scope, count);
     l->at.in_loop = true;
-    NamedValue named = {statement->name, ir_add(ir, first, l->at.scope->var)};
+    NamedValue named = {arena_format(l->arena, "%s =", statement->name), ir_add(ir, first, l->at.scope->var)};
     map_put(&l->loop_names, l->at.scope->var, NULL, arena_copy(l->arena, &named, 1, sizeof named));
-    l->at.bindings = binding_new(l, outer.bindings, named.name, value_scalar(named.value));
+    l->at.bindings = binding_new(l, outer.bindings, statement->name, value_scalar(named.value));
     lower_block(l, statement->body);
     l->at = outer;
 }

@@ -186,7 +186,7 @@ static const char *unknown_name_hint(Lower *l, const char *name) {
                   "give it a prior (`%s ~ ..`) or a definition, or declare it with `param` or `data`", name);
     if (l->fbm)
         return arena_format(l->arena, "only u to z are state variables; give it a value, as in `%s=1`", name);
-    if (!l->has_data_statement && is_fbm_product(name))
+    if (!l->has_data_statement && is_fbm_product(name) && !(nearest && !strcasecmp(nearest, name)))
         return arena_format(
             l->arena,
             "%s%s If it is a product in FBM's style, write `*` between the factors, or run with --fbm", hint,

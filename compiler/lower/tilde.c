@@ -7,7 +7,7 @@
 static Instance enter_batch(Lower *l, const Use *use, Expr *indices) {
     l->at.scope = shape_loops(l, use->batch, l->at.scope, indices);
     for (int i = 0; i < use->batch.rank; i++) {
-        NamedValue named = {use->batch.rank > 1 ? arena_format(l->arena, "index %d", i + 1) : "element",
+        NamedValue named = {use->batch.rank > 1 ? arena_format(l->arena, "index %d =", i + 1) : "element",
                             ir_plus(l->ir, indices[i], 1)};
         map_put(&l->loop_names, indices[i], NULL, arena_copy(l->arena, &named, 1, sizeof named));
     }
@@ -16,7 +16,7 @@ static Instance enter_batch(Lower *l, const Use *use, Expr *indices) {
 
 static Term density_term(Lower *l, const Instance *instance, Value x, Expr valid) {
     Term term = {.value = instance_log_density(l, instance, x), .valid = valid, .span = instance->use->span};
-    if (!x.shape.rank) LIST_PUSH(l->arena, term.shown, (NamedValue){"value", x.body});
+    if (!x.shape.rank) LIST_PUSH(l->arena, term.shown, (NamedValue){"the value", x.body});
     LIST_EACH (argument, instance->shown) {
         LIST_PUSH(l->arena, term.shown, *argument);
     }

@@ -33,8 +33,8 @@ static bool examine(void *context, const double *values) {
                               : "an argument, an index or the value is outside its range here";
     NamedValues shown = suspect->term.shown;
     for (size_t i = 0; i < shown.count; i++)
-        message = arena_format(arena, "%s, %s%s = %g", message, i ? "" : "with ", shown.items[i].name,
-                               values[i + 2]);
+        message =
+            arena_format(arena, "%s, %s%s %g", message, i ? "" : "with ", shown.items[i].name, values[i + 2]);
     const char *hint = inquiry->with_start ? NULL
                                            : "constrain the parameters that it uses, with a prior or `param "
                                              ".. in (a, b)`, or give starting values with --init";
