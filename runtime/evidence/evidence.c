@@ -35,7 +35,7 @@ static Sample *posterior(Study *study) {
 }
 
 static Path start_path(Study *study) {
-    return path_new(study->job, path_starts_at_prior(study->job->density) ? NULL : posterior(study));
+    return path_new(study->job, prior_is_drawn_exactly(study->job->density) ? NULL : posterior(study));
 }
 
 static Estimate by_smc(Study *study) {

@@ -226,7 +226,7 @@ static void run_study(Job *job, void *context, void *result) {
     study->result = result;
     const DensityParts *parts = &job->density->parts;
     const char *source = study->options.proposal ? "proposal" : "prior";
-    if (!parts->draw_prior)
+    if (!prior_can_be_drawn(job->density))
         job_fail(job, FUNNEL_BAD_INPUT, "cannot draw from the %s: %s has no `~`", source,
                  parts->flat_parameter);
     if (!parts->prior_is_exact)

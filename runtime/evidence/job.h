@@ -75,6 +75,15 @@ double job_evaluations_in(const Job *job, double seconds);
 double worker_evaluate(Worker *worker, const double *point, double weight, double *log_likelihood,
                        double *grad);
 
+/* Whether `draw_prior` gives every parameter, and whether what it gives is the prior itself. */
+static inline bool prior_can_be_drawn(const Density *density) {
+    return density->parts.draw_prior && !density->parts.flat_parameter;
+}
+
+static inline bool prior_is_drawn_exactly(const Density *density) {
+    return prior_can_be_drawn(density) && density->parts.prior_is_exact;
+}
+
 /* Turns a position into a point. */
 void point_spread(const Density *density, Rng *rng, double *position);
 

@@ -10,7 +10,7 @@ static const double LEAST_SCALE = 1.5; /* covers the box that chains start in */
 
 Path path_new(Job *job, const Sample *sample) {
     Path path = {job->size, NULL, 0};
-    if (path_starts_at_prior(job->density)) {
+    if (prior_is_drawn_exactly(job->density)) {
         job_set_sites(job, NULL, NULL);
         return path;
     }

@@ -11,10 +11,6 @@ typedef struct {
     double log_constant;
 } Path;
 
-static inline bool path_starts_at_prior(const Density *density) {
-    return density->parts.prior_is_exact && density->parts.draw_prior;
-}
-
 /* The sample, of the posterior, sets the width of a Student base; it is not read for the prior. Sets the
  * sites. */
 Path path_new(Job *job, const Sample *sample);

@@ -43,7 +43,7 @@ static bool find_possible_point(Job *job, double *point) {
 void prior_refuse_improper(Job *job) {
     const Density *density = job->density;
     double *point = job_numbers(job, job->size);
-    if (density->parts.prior_is_exact || !find_possible_point(job, point)) return;
+    if (prior_is_drawn_exactly(density) || !find_possible_point(job, point)) return;
     for (size_t j = 0; j < density->dim; j++) {
         if (!has_infinite_tail(job->workers, point, j, 1) && !has_infinite_tail(job->workers, point, j, -1))
             continue;
@@ -85,8 +85,8 @@ static Estimate mass_by_importance(Job *job, double wanted_se) {
 
 Estimate prior_mass(Job *job, double wanted_se) {
     const DensityParts *parts = &job->density->parts;
-    if (parts->prior_is_exact) return (Estimate){0};
-    if (parts->draw_prior) {
+    if (prior_is_drawn_exactly(job->density)) return (Estimate){0};
+    if (prior_can_be_drawn(job->density)) {
         Estimate mass = mass_by_importance(job, wanted_se);
         if (!mass.problem) return mass;
     }
@@ -98,7 +98,7 @@ Estimate prior_mass(Job *job, double wanted_se) {
                  "%s has no `~`, and the prior may be improper: its mass could not be found. %s\n"
                  "hint: give each parameter a proper prior with `~`",
                  parts->flat_parameter, mass.problem);
-    Estimate rough = parts->draw_prior ? weigh_draws(job, MOST_DRAWS) : mass;
+    Estimate rough = weigh_draws(job, MOST_DRAWS);
     if (!rough.problem && rough.se < 0.1) return rough;
     job_fail(job, FUNNEL_BAD_INPUT,
              "the prior does not integrate to 1 as it is written, and its mass could not be found. %s\n"

@@ -37,7 +37,7 @@ static void temper(Job *job, void *context) {
     Smc *smc = context;
     const Density *density = job->density;
     Sample sample = {0};
-    if (!path_starts_at_prior(density)) sample = sample_new(job, 1, 0);
+    if (!prior_is_drawn_exactly(density)) sample = sample_new(job, 1, 0);
     smc->schedule = schedule_new(job, path_new(job, &sample), MOST_SECONDS);
     const char *problem = estimate_by_smc(job, &smc->schedule, WANTED_SE, &smc->runs).problem;
     if (problem) job_fail(job, FUNNEL_BAD_INPUT, "smc cannot sample this model. %s", problem);
