@@ -7,6 +7,7 @@ static const double SETTLED_RHAT = 1.2;  /* of one chain's halves */
 static const double RIDGE_SHARE = 0.003; /* of a variable's variance that is left, given some others */
 static const double LEAST_PART = 0.03;   /* a smaller standardised coefficient is left out of a combination */
 static const double RUNAWAY = 1e100;
+static const double VAST_SD = 1e8, UNSETTLED_RHAT = 1.05; /* together, these too mean a runaway */
 enum { MOST_EXAMINED = 32 };
 
 static size_t examined(const Suspects *suspects) {
@@ -119,19 +120,24 @@ bool explain_ridge(Findings *findings, const Suspects *suspects) {
 }
 
 /* A program that never moves stays at a start of zero, which is no such sign. */
+static bool has_run_off(const Findings *findings, const funnel_summary *summary) {
+    double size = fabs(summary->q50);
+    if (size == 0) return !findings->input->written_program;
+    return size > RUNAWAY || size < 1 / RUNAWAY || (summary->sd > VAST_SD && summary->rhat > UNSETTLED_RHAT);
+}
+
+/* This explains other problems, so it rules out no cure of theirs. */
 void explain_runaways(Findings *findings) {
+    const DiagnosisInput *input = findings->input;
     Suspects runaways = {0};
-    for (size_t column = 0; column < findings->input->continuous_count; column++) {
-        double size = fabs(findings->summaries[column].q50);
-        const bool *is_fixed = findings->input->value_is_fixed;
-        bool vanished = size < 1 / RUNAWAY && (size > 0 || !findings->input->written_program);
-        if ((size > RUNAWAY || vanished) && !(is_fixed && is_fixed[column]))
-            LIST_PUSH(findings->arena, runaways, (Suspect){column, 0, findings->input->values.names[column]});
-    }
+    for (size_t column = 0; column < input->continuous_count; column++)
+        if (!(input->value_is_fixed && input->value_is_fixed[column]) &&
+            has_run_off(findings, &findings->summaries[column]))
+            LIST_PUSH(findings->arena, runaways, (Suspect){column, 0, input->values.names[column]});
     if (runaways.count)
         findings_add(
-            findings, CURE_NONE,
+            findings, CURE_MORE_DRAWS,
             "The draws of %s have run off towards zero or infinity, as they do when the posterior is "
-            "improper. Give each a proper prior.",
+            "improper. Unless such sizes are expected, give each a proper prior.",
             suspects_name(&runaways, findings->arena));
 }

@@ -65,8 +65,8 @@ def test_a_mistake_in_a_program_is_named(run, program, words):
     ("model", "options", "words"),
     [
         (FUNNEL, ["--sampler", "repeat 1000 metropolis 1", "--draws", 500], ["low v is not being reached"]),
-        ("param a, b; a ~ Normal(0, 1)", [], ["of b", "improper"]),
-        ("param b; loglik Log(Logistic(b))", [], ["about b", "improper"]),
+        ("param a, b; a ~ Normal(0, 1)", [], ["along b", "improper"]),
+        ("param b; loglik Log(Logistic(b))", [], ["of b have run off", "improper"]),
         ("param a, b; loglik -(a + b - 3)^2 / 2", [], ["a + b"]),
         ("param m; loglik -50 (m^2 - 4)^2", ["--chains", 8], ["separate modes of m"]),
     ],
