@@ -29,10 +29,10 @@ Transition fixed_transition(Orbits *orbits, size_t steps) {
         StepOutcome outcome = integrator_step(integrator, end, next, integrator->step_size);
         if (outcome > worst) worst = outcome;
         end = next;
-        transition_count(&transition, outcome, exp(start_energy - end->energy));
     }
-    transition_finish(&transition);
-    if (worst <= STEP_HALVED && rng_uniform(&integrator->chain->rng) < exp(start_energy - end->energy)) {
+    double weight = exp(start_energy - end->energy);
+    transition_count(&transition, worst, weight);
+    if (worst <= STEP_HALVED && rng_uniform(&integrator->chain->rng) < weight) {
         integrator_land(integrator, end);
         transition.energy = end->energy;
         transition.jump = steps;

@@ -23,5 +23,5 @@ void orbits_init(Orbits *orbits, Chain *chain, Arena *arena);
 /* Multinomial NUTS, with at most 2^most_depth - 1 steps. */
 Transition nuts_transition(Orbits *orbits, unsigned most_depth);
 
-/* A given number of steps, whose end is accepted or rejected. */
+/* A given number of steps, whose end is accepted or rejected. The statistics count it as one step. */
 Transition fixed_transition(Orbits *orbits, size_t steps);

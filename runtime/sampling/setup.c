@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Numbers held for all chains together: rows when there is a sink, and points for the score identities. */
-enum { STREAMED_ROW_NUMBERS = 1 << 25, POINT_NUMBERS = 1 << 21 };
+enum { STREAMED_ROW_NUMBERS = 1 << 25, POINT_NUMBERS = 1 << 20 };
 enum { FEWEST_ROWS = 128, FEWEST_POINTS = 16, MOST_POINTS = 2000 };
 
 static size_t rows_within(size_t numbers, size_t row_size, size_t fewest, size_t most) {

@@ -24,7 +24,7 @@ Costs costs_of(const Density *density) {
     return (Costs){
         .step = gradient + 30 + 0.7 * dim,
         .transition = 40 + 2 * dim + 4 * gradient * (double)density->discrete_count,
-        .draw = knob("DRAW0", 4000) + 120 * (double)density->value_count,
+        .draw = knob("DRAW0", 4000) + knob("DRAW1", 70) * (double)density->value_count,
     };
 }
 

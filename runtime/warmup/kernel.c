@@ -20,8 +20,8 @@ static const double FIRST_STEP_SIZE = 0.5, FIRST_SLICE_WIDTH = 4;
 
 /* Each degree of caution adds halvings, and divides the tolerance and the inaccuracy that is aimed at. */
 enum { USUAL_HALVINGS = 10, HALVINGS_PER_CAUTION = 2 };
-#define TOLERANCE knob("TOL", 1.5)
-#define INACCURACY knob("INACC", 0.2)
+#define TOLERANCE knob("TOL", 2.5)
+#define INACCURACY knob("INACC", 0.15)
 
 /* While chains settle, the step size keeps up with them, and a fall in energy is no error. */
 #define SETTLING_ACCEPTANCE knob("STARGET", 0.7)
@@ -30,6 +30,11 @@ enum { USUAL_HALVINGS = 10, HALVINGS_PER_CAUTION = 2 };
 /* Step sizes and numbers of steps vary by these shares, so that no orbit resonates with the target. */
 #define STEP_JITTER knob("SJIT", 0.15)
 #define LENGTH_JITTER knob("JIT", 0.3)
+
+/* Where the density is stiffer than usual, a long fixed orbit may be rejected time after time. NUTS, which
+ * can stop part of the way, takes a share of the turns to free the chain. */
+enum { SAFE_FIXED_STEPS = 3 };
+#define NUTS_SHARE knob("NSHARE", 0.125)
 
 static funnel_status needs(const funnel_sample_options *options, funnel_scale *scale, unsigned *wanted,
                            funnel_error *error) {
@@ -100,7 +105,8 @@ static Transition move(const Sampler *sampler, Walker *walker, Rng *rng) {
     integrator->step_size = walker->step_size * jitter(rng, STEP_JITTER);
     integrator->most_halvings = settling ? 0 : USUAL_HALVINGS + HALVINGS_PER_CAUTION * tuning->caution;
     integrator->tolerance = TOLERANCE / (1 + (double)tuning->caution);
-    if (!tuning->steps) return nuts_transition(&walker->orbits, tuning->depth);
+    if (!tuning->steps || (tuning->steps > SAFE_FIXED_STEPS && rng_uniform(rng) < NUTS_SHARE))
+        return nuts_transition(&walker->orbits, tuning->depth);
     return fixed_transition(&walker->orbits,
                             (size_t)((double)tuning->steps * jitter(rng, LENGTH_JITTER) + 0.5));
 }

@@ -48,7 +48,13 @@ void mixing_set_step_size(Sampler *sampler, double step_size) {
 /* A short window seldom visits the tails, so their mixing is told from how far from Gaussian the target is.
  */
 static double tail_forgetting(const Sampler *sampler) {
-    return fmax(1 - MOST_TAIL_CORRELATION, pow(sampler->tuning.quality.widest, -TAIL_POWER));
+    const Tuning *tuning = &sampler->tuning;
+    double forgetting = fmax(1 - MOST_TAIL_CORRELATION, pow(tuning->quality.widest, -TAIL_POWER));
+    return fmin(1, forgetting * fmax(1, tuning->lengthening));
+}
+
+double mixing_seen_correlation(const Sampler *sampler) {
+    return pow(window_correlation(&sampler->window), 1 / (double)sampler->tuning.repeats);
 }
 
 Mixing mixing_measure(const Sampler *sampler) {
@@ -58,7 +64,7 @@ Mixing mixing_measure(const Sampler *sampler) {
     return (Mixing){
         .cost = sampler->costs.transition +
                 mixing_step_cost(sampler) * total.evaluations / fmax(total.transitions, 1),
-        .correlation = fmax(in_tails, pow(window_correlation(&sampler->window), 1 / (double)tuning->repeats)),
+        .correlation = fmax(in_tails, mixing_seen_correlation(sampler)),
     };
 }
 
@@ -67,8 +73,8 @@ void mixing_plan_fixed_orbits(Sampler *sampler) {
     Tuning *tuning = &sampler->tuning;
     Tally nuts = mixing_tally(sampler);
     double angle = fmin(knob("TRAVEL", 1) * nuts.travel / nuts.transitions,
-                        QUARTER_TURNS * M_PI / 2 * tuning->quality.reach);
-    double largest = 2 * atan(MOST_STEP_GROWTH * tuning->nuts_step_size / 2), best = 0;
+                        QUARTER_TURNS * M_PI / 2 * pow(tuning->quality.widest, knob("WPOW", 0.5)));
+    double largest = 2 * atan(MOST_STEP_GROWTH * tuning->best.step_size / 2), best = 0;
     for (size_t steps = (size_t)fmax(1, ceil(angle / largest));; steps++) {
         double step_size = 2 * tan(angle / (double)steps / 2);
         double rejection = REJECTION_WEIGHT * step_size * step_size * nuts.roughness / nuts.transitions;

@@ -48,9 +48,15 @@ typedef struct {
     size_t length;                         /* that the present window should have */
     size_t windows;                        /* finished in this stage */
     size_t calm_windows, drifting_windows; /* in a row */
+    double lengthening;                    /* of the orbit on trial, over the first that was tried */
     MetricQuality quality;
-    Mixing nuts; /* in the last window that used it */
-    double nuts_step_size;
+
+    /* NUTS in the last window that used it, and then the best kind of orbit on trial. */
+    struct {
+        Mixing mixing;
+        size_t steps;
+        double step_size;
+    } best;
 } Tuning;
 
 typedef struct {
@@ -96,6 +102,9 @@ void settle_fit_sites(Sampler *sampler);
 
 Tally mixing_tally(const Sampler *sampler);
 Mixing mixing_measure(const Sampler *sampler);
+
+/* Of one transition, as far as the window shows it; mixing_measure also allows for the tails. */
+double mixing_seen_correlation(const Sampler *sampler);
 double mixing_step_cost(const Sampler *sampler);
 
 /* The geometric mean over the chains. */

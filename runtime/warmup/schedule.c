@@ -33,6 +33,11 @@ enum { RUNAWAY_WINDOWS = 3 };
  * of orbit will do. */
 #define TOO_SLOW_FOR_FIXED knob("FIXCORR", 0.85)
 
+enum { MOST_TRIALS = 3 };
+#define SLOW_TRIAL knob("SLOWT", 0.35)
+#define LEAST_ORBIT_GROWTH knob("GROW", 1.5)
+#define MOST_ORBIT_GROWTH knob("MGROW", 3)
+
 /* A run whose transitions already take this many steps is not tried again. */
 static const double MOST_RETRIED_STEPS = 4096;
 
@@ -47,9 +52,11 @@ static void enter(Sampler *sampler, Stage stage, size_t length) {
     sampler->tuning.windows = 0;
 }
 
-static void begin_sampling(Sampler *sampler, Mixing mixing) {
-    sampler->tuning.repeats =
-        knob("REPEATS", 0) ? knob("REPEATS", 0) : costs_best_repeats(&sampler->costs, mixing);
+static void begin_sampling(Sampler *sampler) {
+    Tuning *tuning = &sampler->tuning;
+    tuning->steps = tuning->best.steps;
+    tuning->repeats = sampler->density->dim ? costs_best_repeats(&sampler->costs, tuning->best.mixing) : 1;
+    mixing_set_step_size(sampler, tuning->best.step_size);
     enter(sampler, STAGE_SAMPLE, 0);
 }
 
@@ -88,7 +95,7 @@ static bool has_learnt(const Sampler *sampler, Mixing before, bool is_slow) {
     if (tuning->attempt) return tuning->windows >= RETRY_LEARN_WINDOWS;
     if (tuning->quality.loss < EXACT_LOSS) return true;
     return tuning->windows >= knob("LWIN", 2) &&
-           costs_best_efficiency(&sampler->costs, tuning->nuts) <
+           costs_best_efficiency(&sampler->costs, tuning->best.mixing) <
                WORTHWHILE_GAIN * costs_best_efficiency(&sampler->costs, before);
 }
 
@@ -98,10 +105,10 @@ static void after_learning(Sampler *sampler, bool must_end) {
     Tally tally = mixing_tally(sampler);
     bool drifts = 2 * tally.saturations > tally.transitions && mixing_step_size(sampler) > 1;
     tuning->drifting_windows = drifts ? tuning->drifting_windows + 1 : 0;
-    Mixing before = tuning->nuts;
-    tuning->nuts = mixing_measure(sampler);
+    Mixing before = tuning->best.mixing;
+    tuning->best.mixing = mixing_measure(sampler);
     bool is_slow = window_correlation(&sampler->window) > SLOW;
-    tuning->repeats = (costs_best_repeats(&sampler->costs, tuning->nuts) + 1) / 2;
+    tuning->repeats = (costs_best_repeats(&sampler->costs, tuning->best.mixing) + 1) / 2;
     coordinates_refit_metric(sampler);
     bool is_done = !sampler->warmup && has_learnt(sampler, before, is_slow);
     if (!must_end && tuning->windows == CENTRING_WINDOW && coordinates_try_centring(sampler)) return;
@@ -116,33 +123,43 @@ static void after_learning(Sampler *sampler, bool must_end) {
 static void after_tuning(Sampler *sampler) {
     Tuning *tuning = &sampler->tuning;
     Tally tally = mixing_tally(sampler);
-    tuning->nuts = mixing_measure(sampler);
-    tuning->nuts_step_size = mixing_step_size(sampler);
-    mixing_set_step_size(sampler, tuning->nuts_step_size);
-    if (knob("FIXED", 1) && !tuning->attempt && tally.travel > 0 && !tally.divergences &&
-        tuning->nuts.correlation < TOO_SLOW_FOR_FIXED)
+    tuning->best.mixing = mixing_measure(sampler);
+    tuning->best.step_size = mixing_step_size(sampler);
+    mixing_set_step_size(sampler, tuning->best.step_size);
+    if (!tuning->attempt && tally.travel > 0 && !tally.divergences &&
+        tuning->best.mixing.correlation < TOO_SLOW_FOR_FIXED)
         mixing_plan_fixed_orbits(sampler);
     if (tuning->steps || sampler->warmup)
-        enter(sampler, STAGE_TRIAL, tuning->length);
+        enter(sampler, STAGE_TRIAL, tuning->length * (tuning->quality.loss > 1 ? knob("TLEN", 2) : 1));
     else
-        begin_sampling(sampler, tuning->nuts);
+        begin_sampling(sampler);
 }
 
-static void after_trial(Sampler *sampler) {
+/* NUTS turns back early if a stiff direction rings, so a slow fixed orbit is tried again, longer. A
+ * correlation r is that of a turn by acos r. */
+static void after_trial(Sampler *sampler, bool must_end) {
     Tuning *tuning = &sampler->tuning;
     Tally tally = mixing_tally(sampler);
     Mixing fixed = mixing_measure(sampler);
-    if (!sampler->density->dim) {
-        enter(sampler, STAGE_SAMPLE, 0);
-    } else if (tuning->steps && tally.transitions && !tally.divergences &&
-               costs_best_efficiency(&sampler->costs, fixed) >
-                   costs_best_efficiency(&sampler->costs, tuning->nuts)) {
-        begin_sampling(sampler, fixed);
-    } else {
-        tuning->steps = 0;
-        mixing_set_step_size(sampler, tuning->nuts_step_size);
-        begin_sampling(sampler, tuning->nuts);
+    bool is_best = tuning->steps && tally.transitions && !tally.divergences &&
+                   costs_best_efficiency(&sampler->costs, fixed) >
+                       costs_best_efficiency(&sampler->costs, tuning->best.mixing);
+    if (is_best) {
+        tuning->best.mixing = fixed;
+        tuning->best.steps = tuning->steps;
+        tuning->best.step_size = sampler->walkers->step_size;
     }
+    double growth = fmin(M_PI / 2 / acos(mixing_seen_correlation(sampler)), MOST_ORBIT_GROWTH);
+    bool is_slow = window_correlation(&sampler->window) > SLOW_TRIAL && growth > LEAST_ORBIT_GROWTH;
+    size_t longer = (size_t)(growth * (double)tuning->steps);
+    if (must_end || !tuning->steps || tally.divergences || !is_slow || tuning->windows == MOST_TRIALS ||
+        longer >> tuning->depth) {
+        begin_sampling(sampler);
+        return;
+    }
+    tuning->repeats = (size_t)ceil((double)tuning->repeats / (growth * growth));
+    tuning->lengthening = fmax(1, tuning->lengthening) * growth;
+    tuning->steps = longer;
 }
 
 /* Iterations until the stage must end. A warm-up of a given length shares it out. */
@@ -190,7 +207,7 @@ static void end_window(Sampler *sampler) {
     case STAGE_SETTLE: after_settling(sampler, must_end); break;
     case STAGE_LEARN: after_learning(sampler, must_end); break;
     case STAGE_TUNE: after_tuning(sampler); break;
-    case STAGE_TRIAL: after_trial(sampler); break;
+    case STAGE_TRIAL: after_trial(sampler, must_end); break;
     case STAGE_SAMPLE: break;
     }
     window_rewind(&sampler->window);
@@ -216,7 +233,7 @@ bool schedule_retry(void *shared, RetryReason reason) {
     Tuning *tuning = &sampler->tuning;
     if (!sampler->density->dim || sampler->warmup == FUNNEL_NO_WARMUP ||
         tuning->drifting_windows >= RUNAWAY_WINDOWS ||
-        tuning->nuts.cost > MOST_RETRIED_STEPS * mixing_step_cost(sampler))
+        tuning->best.mixing.cost > MOST_RETRIED_STEPS * mixing_step_cost(sampler))
         return false;
     bool was_short = !sampler->warmup && !tuning->attempt &&
                      tuning->done < length_for(sampler, RETRY_DRAWS) << RETRY_LEARN_WINDOWS;
