@@ -14,7 +14,7 @@ enum {
     MOST_NUMBERS = 1 << 25,
 };
 
-static const double LONGER_SECONDS = 20;
+static const double LONGER_SECONDS = 10;
 static const double STUDENT_FREEDOM = 4;
 
 static Measures measures_new(Job *job, size_t count) {
