@@ -1,11 +1,12 @@
 # `make fuzz` gives each libFuzzer target a short seeded run under ASan and UBSan. For a long one:
 #   make fuzz-data FUZZ_OPTIONS=-max_total_time=600
 # Findings, and the inputs worth keeping, stay in build/fuzz/work/TARGET.
-FUZZ_TARGETS := data run_file model
+FUZZ_TARGETS := data run_file model program
 FUZZ_OPTIONS ?= -seed=1 -runs=5000
 FUZZ_SEEDS_data := tests/fuzz/seeds/data
 FUZZ_SEEDS_run_file := tests/fixtures
 FUZZ_SEEDS_model := tests/fuzz/seeds/model
+FUZZ_SEEDS_program := tests/fuzz/seeds/program
 
 .PHONY: fuzz
 fuzz: FUZZ_GOALS = $(FUZZ_TARGETS:%=run-fuzzer-%)
