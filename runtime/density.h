@@ -42,6 +42,10 @@ typedef struct {
     const char *flat_parameter;
     bool prior_is_exact, has_likelihood;
 
+    /* On the model's scale: see funnel_simulate. False if a value is outside its support. Null if the `~`
+     * statements have no order in which to be drawn. */
+    bool (*simulate)(void *workspace, const double *given, Rng *rng, double *values);
+
     /* One log likelihood per observation, and the values left of `~` in the same order. */
     size_t observation_count, observed_count;
     void (*pointwise)(void *workspace, const double *position, double *log_likelihood);

@@ -9,10 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { USE_GRADIENT, USE_VALUE, USE_POINTWISE, USE_PRIOR, USE_COUNT } Use;
+typedef enum { USE_GRADIENT, USE_VALUE, USE_POINTWISE, USE_PRIOR, USE_SIMULATION, USE_COUNT } Use;
 
 static const unsigned needs_of[USE_COUNT] = {FUNNEL_NEEDS_GRADIENT, FUNNEL_NEEDS_VALUE,
-                                             FUNNEL_NEEDS_POINTWISE, FUNNEL_NEEDS_PARTS};
+                                             FUNNEL_NEEDS_POINTWISE, FUNNEL_NEEDS_PARTS,
+                                             FUNNEL_NEEDS_SIMULATION};
 
 typedef struct {
     const Density *density;
@@ -210,4 +211,29 @@ funnel_status funnel_simulate_prior(funnel_evaluator *evaluator, double *point, 
                          "cannot be drawn from directly; sample the model without its likelihood");
     parts->draw_prior(access->workspace, &evaluator->rng, point);
     return FUNNEL_OK;
+}
+
+funnel_status funnel_simulate(funnel_evaluator *evaluator, const double *given, double *values,
+                              funnel_error *error) {
+    enum { MAX_TRIES = 10000 };
+    if (evaluator->scale != FUNNEL_MODEL_SCALE)
+        return error_set(error, FUNNEL_BAD_USAGE, "simulating needs an evaluator on the model's scale");
+    const Access *access = access_for(evaluator, USE_SIMULATION, error);
+    if (!access) return status_of(error);
+    if (!access->density->parts.simulate)
+        return error_set(error, FUNNEL_BAD_INPUT,
+                         "the model's ~ statements have no order in which they can be drawn");
+    size_t count = funnel_model_parameter_count(evaluator->model), lacking = count;
+    for (int i = 0; i < MAX_TRIES; i++) {
+        bool inside = access->density->parts.simulate(access->workspace, given, &evaluator->rng, values);
+        for (lacking = 0; lacking < count && !isnan(values[lacking]);) lacking++;
+        if (inside && lacking == count) return FUNNEL_OK;
+        if (lacking < count && access->density->parts.flat_parameter && i) break;
+    }
+    if (lacking == count)
+        return error_set(error, FUNNEL_BAD_INPUT,
+                         "%d draws in a row broke a constraint, or a given value does", MAX_TRIES);
+    return error_set(error, FUNNEL_BAD_INPUT,
+                     "%s has no value, and cannot be drawn: it has no ~, or an argument of its ~ is invalid",
+                     funnel_model_value_name(evaluator->model, lacking));
 }

@@ -17,6 +17,10 @@ typedef struct {
     size_t count, capacity;
 } Map;
 
+/* A map that starts in an array of zeros, whose length is a power of two, and so leaves nothing behind if it
+ * stays small. */
+#define MAP_WITHIN(in_arena, room) ((Map){in_arena, room, 0, sizeof(room) / sizeof(MapEntry)})
+
 void *map_get(const Map *map, const void *first, const void *second);
 void map_put(Map *map, const void *first, const void *second, const void *value);
 

@@ -1,5 +1,5 @@
 /* A program is a list of actions, each inside a chain of loops and guards. Neighbours that share a Scope
- * share that loop. Loop counts and guards are data. */
+ * share that loop. Loop counts and guards have no derivative. */
 #pragma once
 
 #include "compiler/ir/rewrite.h"

@@ -1,6 +1,6 @@
 #include "compiler/ir/rewrite.h"
 
-enum { MAX_PIECES = 256, MAX_FACTORS = 16 };
+enum { SMALL_MAP = 64, MAX_PIECES = 256, MAX_FACTORS = 16 };
 
 Rewriter rewriter_new(Ir *ir, Expr (*rule)(Rewriter *, Expr), void *context) {
     return (Rewriter){.ir = ir, .rule = rule, .context = context, .done = {.arena = ir->arena}};
@@ -51,7 +51,8 @@ static Expr substitute_rule(Rewriter *rewriter, Expr e) {
 }
 
 Expr ir_substitute(Ir *ir, Expr e, const Expr *from, const Expr *to, size_t count) {
-    Rewriter rewriter = rewriter_new(ir, substitute_rule, &(Substitution){from, to, count});
+    MapEntry room[SMALL_MAP] = {0};
+    Rewriter rewriter = {ir, substitute_rule, &(Substitution){from, to, count}, MAP_WITHIN(ir->arena, room)};
     return rewrite(&rewriter, e);
 }
 
@@ -66,7 +67,9 @@ static void find_loads(Map *seen, Expr e, unsigned reads, ExprList *loads) {
 }
 
 void ir_find_loads(Ir *ir, Expr e, unsigned reads, ExprList *loads) {
-    if (e) find_loads(&(Map){.arena = ir->arena}, e, reads, loads);
+    if (!e || !(e->reads & reads)) return;
+    MapEntry room[SMALL_MAP] = {0};
+    find_loads(&MAP_WITHIN(ir->arena, room), e, reads, loads);
 }
 
 bool ir_reads_group(Ir *ir, Expr e, int group) {

@@ -80,9 +80,10 @@ void bind_data(Lower *l, Symbol *symbol) {
     symbol->data = value_of_buffer(l, buffer, shape_of_sizes(l, array->rank, array->dims), l->ir->zero);
     symbol->data.labels = labels;
     symbol->column = buffer;
-    if (array->missing_count && symbol->left_of_tilde) {
+    if ((array->missing_count || l->simulates) && symbol->left_of_tilde && array->size) {
         symbol->imputed = ir_static(l->ir, "missing", array->size);
-        for (size_t i = 0; i < array->size; i++) symbol->imputed->values[i] = isnan(array->values[i]) != 0;
+        for (size_t i = 0; i < array->size; i++)
+            symbol->imputed->values[i] = l->simulates || isnan(array->values[i]);
         ir_seal(symbol->imputed);
     }
 }

@@ -336,5 +336,9 @@ Value lower_call(Lower *l, const AstExpr *call) {
     if (callee.native) return call_native(l, callee.native, arguments, call->span);
     Names *names = library_names(l, NULL);
     for (i = 0; i < count; i++) library_bind(l, names, callee.formula->arguments[i], arguments[i]);
-    return library_formula(l, names, callee.formula->formula, call->span);
+    bool normalises = !strcmp(call->text, "Softmax");
+    if (normalises) require_rank(l, arguments[0], 1, 1, "a vector", call->span);
+    Value result = library_formula(l, names, callee.formula->formula, call->span);
+    result.simplex = normalises ? result.body : NULL;
+    return result;
 }

@@ -195,10 +195,12 @@ Expr instance_valid(Lower *l, const Instance *instance) {
     Expr valid = ir->one;
     for (int i = 0; i < use->count; i++) {
         const Spelling *spelling = use->spellings[i];
-        Value condition =
-            spelling->valid ? instance_formula(l, instance, spelling->valid, NULL) : value_scalar(ir->one);
-        if (condition.body == ir->one) continue;
         Value given = binding_find(*instance->names, spelling->name)->value;
+        if (!spelling->valid ||
+            (given.simplex == given.body && spelling->rank == 1 && !strcmp(spelling->name, "p")))
+            continue;
+        Value condition = instance_formula(l, instance, spelling->valid, NULL);
+        if (condition.body == ir->one) continue;
         Check check = {.span = use->spans[i],
                        .subject = given.shape.rank ? NULL : given.body,
                        .values = {given.shape.rank ? NULL : given.body},

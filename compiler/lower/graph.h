@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/ir/program.h"
+#include "funnel/model.h"
 #include "grammar/parse.h"
 #include "runtime/data/dataset.h"
 
@@ -79,6 +80,7 @@ typedef struct {
     TermKind kind;
     Role role;
     const Variable *owner;
+    const char *subject;      /* the data that a likelihood is of, if it has a name */
     Expr own_load, own_value; /* a prior's element, and its transform, which may cancel within the term */
     Span span;
     NamedValues shown; /* in messages */
@@ -107,7 +109,7 @@ typedef struct {
 
 /* Jumps to the arena's `on_failure`, with the IR's error set, if the model or its data has a mistake. */
 Graph *lower_model(Ir *ir, const Source *source, const AstStatement *first, const funnel_data *data,
-                   bool fbm);
+                   const funnel_model_options *options);
 
 NameClass lower_classify(const char *name);
 

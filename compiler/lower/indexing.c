@@ -88,13 +88,14 @@ void selection_check(Lower *l, const Selection *selection, Shape within, const c
         check_require(l, selection->shape, check);
         check.condition = inside;
         check.message = arena_format(l->arena, "the index $ is out of range: %s runs from 1 to $", name);
-        check.hint = at->range.lower == -1 ? "arrays count from 1" : NULL;
+        check.hint = at->range.lower == -1 ? "arrays count from 1" : l->at.range_hint;
         check_require(l, selection->shape, check);
     }
 }
 
 Value selection_apply(Lower *l, const Selection *selection, Value base) {
-    return (Value){selection->shape, value_at(l, base, selection->at), base.labels};
+    return (Value){
+        .shape = selection->shape, .body = value_at(l, base, selection->at), .labels = base.labels};
 }
 
 Extent selection_extent(Lower *l, const Selection *selection) {

@@ -129,14 +129,15 @@ static bool finish(Lower *l) {
 }
 
 Graph *lower_model(Ir *ir, const Source *source, const AstStatement *first, const funnel_data *data,
-                   bool fbm) {
+                   const funnel_model_options *options) {
     Map empty = {.arena = ir->arena};
     Lower *l = ARENA_NEW(ir->arena, Lower, 1);
     *l = (Lower){.ir = ir,
                  .arena = ir->arena,
                  .source = source,
                  .data = data,
-                 .fbm = fbm,
+                 .fbm = options->fbm,
+                 .simulates = options->simulates,
                  .names = empty,
                  .axes = empty,
                  .formulas = empty,

@@ -16,6 +16,7 @@ typedef struct {
     Shape shape;
     Expr body;
     const Labels *labels;
+    Expr simplex; /* while this is the body, the elements are known to sum to 1 */
 } Value;
 
 typedef enum { SYMBOL_DATA, SYMBOL_PARAMETER, SYMBOL_DEFINED, SYMBOL_FUNCTION } SymbolKind;
@@ -84,7 +85,8 @@ typedef struct {
     Binding *bindings;
     const Arm *arm;
     bool in_loop, in_library, unchecked;
-    Span site; /* the call that a library formula stands for */
+    const char *range_hint; /* for an index that is out of range */
+    Span site;              /* the call that a library formula stands for */
     int depth;
 } Context;
 
@@ -102,7 +104,7 @@ typedef struct {
     Arena *arena;
     const Source *source;
     const funnel_data *data;
-    bool fbm, has_data_statement;
+    bool fbm, simulates, has_data_statement;
     LIST(Symbol *) symbols;
     Map names, axes, formulas, functions, columns, loop_names;
     size_t work;
@@ -245,7 +247,8 @@ typedef struct {
     Span span, spans[DISTRIBUTION_MAX_ARGUMENTS + 2];
     int count;
     bool truncated;
-    Shape batch; /* the arguments' shape, less what one term takes */
+    const char *subject; /* the name left of `~` */
+    Shape batch;         /* the arguments' shape, less what one term takes */
 } Use;
 
 /* One term of a use. */

@@ -205,6 +205,19 @@ static Expr substitute_forward(Lower *l, const Value *inputs, Expr k, Value earl
 
 Value matrix_solve_lower(Lower *l, Value *arguments, size_t count, Span span) {
     Sizes sizes = system_sizes(l, arguments, span);
+    Value factor = arguments[0];
+    bool is_shared =
+        2 * (double)sizes.n * scope_volume(temporary_begin(l, &factor, 1).scope) <= scope_volume(l->at.scope);
+    /* With the inverse at hand, the passes of the loop need no recurrence and can run side by side. */
+    if (arguments[1].shape.rank == 1 && sizes.n > IR_UNROLL && is_shared) {
+        Value order = value_scalar(arguments[0].shape.dims[0]);
+        Value inverse =
+            matrix_solve_lower(l, (Value[]){arguments[0], matrix_identity(l, &order, 1, span)}, 2, span);
+        Expr row = shape_axis(l, arguments[1].shape, 0), k = ir_counter(l->ir, order.body);
+        Expr product = ir_mul(l->ir, value_at(l, inverse, (Expr[]){row, k}), value_at(l, arguments[1], &k));
+        return (Value){.shape = arguments[1].shape,
+                       .body = ir_reduce(l->ir, OP_SUM, k, ir_plus(l->ir, row, 1), product)};
+    }
     /* A call within a loop would copy the matrix at each pass. */
     if (arguments[1].shape.rank == 1 && (sizes.n <= IR_UNROLL || scope_volume(l->at.scope) > 1)) {
         if (sizes.n > IR_UNROLL) arguments[0] = value_reused(l, arguments[0], (double)(sizes.n * sizes.n));

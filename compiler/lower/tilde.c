@@ -27,6 +27,7 @@ static void observe(Lower *l, const Instance *instance, Value x, Span span) {
     Expr valid = instance_valid(l, instance), indices[FUNNEL_MAX_RANK];
     Term term = density_term(l, instance, x, ir_and(l->ir, valid, instance_supports(l, instance, x, &span)));
     term.kind = TERM_LIKELIHOOD;
+    term.subject = instance->use->subject;
     term.is_observation = true;
     lower_term(l, term);
     const Scope *scope = shape_loops(l, x.shape, l->at.scope, indices);
@@ -172,11 +173,11 @@ static void impute(Lower *l, Piece piece, const Instance *instance) {
     Value missing = piece_load(l, &piece, symbol->imputed), x = piece_load(l, &piece, symbol->column);
     Expr count = value_reduce(l, OP_SUM, missing), all = ir_eq(ir, count, shape_size(l, x.shape));
     l->at.scope = scope_guard(ir, scope, ir_not(ir, count));
-    observe(l, instance, x, piece.span);
+    if (scope_volume(l->at.scope) > 0) observe(l, instance, x, piece.span);
     l->at.scope = scope_guard(ir, scope, all);
     prior(l, piece, instance);
     l->at.scope = scope_guard(ir, scope, ir_and(ir, count, ir_not(ir, all)));
-    if (x.shape.rank) impute_within_rows(l, piece, instance, missing, x);
+    if (x.shape.rank && scope_volume(l->at.scope) > 0) impute_within_rows(l, piece, instance, missing, x);
 }
 
 void lower_tilde(Lower *l, const AstExpr *tilde) {
@@ -184,8 +185,14 @@ void lower_tilde(Lower *l, const AstExpr *tilde) {
     Symbol *symbol = binding_find(l->at.bindings, name->text) ? NULL : symbol_find(l, name->text);
     Use use = use_read(l, tilde->right, tilde->right->arguments, tilde->arguments);
     use.span = tilde->span;
+    use.subject = symbol ? symbol->name : name->text;
     if (!symbol || (symbol->kind != SYMBOL_PARAMETER && !symbol->imputed)) {
+        l->at.range_hint = symbol && symbol->kind == SYMBOL_DEFINED
+                               ? "a name is either defined or a parameter; for fixed and free elements, join "
+                                 "them, as in `v = Concat(0, free)`"
+                               : NULL;
         Value x = lower_any(l, target);
+        l->at.range_hint = NULL;
         if (!ir_is_data(x.body))
             lower_fail(l, target->span,
                        "put the prior on the parameters themselves; to add a density with no Jacobian, write "

@@ -111,7 +111,9 @@ Expr value_at(Lower *l, Value value, const Expr *indices) {
 }
 
 Value value_row(Lower *l, Value value, const Expr *indices, int count) {
-    Value row = {shape_slice(value.shape, count, value.shape.rank - count), NULL, value.labels};
+    Value row = {.shape = shape_slice(value.shape, count, value.shape.rank - count),
+                 .labels = value.labels,
+                 .simplex = value.simplex};
     Expr all[FUNNEL_MAX_RANK];
     for (int i = 0; i < value.shape.rank; i++)
         all[i] = i < count ? indices[i] : shape_axis(l, row.shape, i - count);

@@ -123,7 +123,7 @@ Assembly assemble(funnel_model *model, Recipe recipe) {
         bool gives_value = owner && action.buffer == entry->owner->buffer;
         const Alias *alias = action.buffer ? map_get(&a.aliases, action.buffer, NULL) : NULL;
         if (!takes(recipe, owner, entry->role) || (alias && (gives_value || !alias->target))) continue;
-        if (gives_value && recipe.with_start && entry->owner->is_unknown)
+        if (gives_value && recipe.with_start && entry->owner->is_unknown && !entry->owner->summed_out)
             action.value = with_start(model, owner, &action);
         LIST_PUSH(ir->arena, a.program.actions, action);
     }

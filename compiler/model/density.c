@@ -161,6 +161,14 @@ static double draw_prior(void *workspace, Rng *rng, double *position) {
     return run(w, ENTRY_DRAW_DENSITY, position, NULL);
 }
 
+static bool simulate(void *workspace, const double *given, Rng *rng, double *out) {
+    const Workspace *w = workspace;
+    const funnel_model *model = w->owner->model;
+    for (size_t i = 0; i < model->parameter_count; i++) w->state[model->state.start + i] = given[i];
+    use_stream(w, rng);
+    return run(w, ENTRY_SIMULATE, copy_position(w, given), out) == 0;
+}
+
 static void pointwise(void *workspace, const double *position, double *log_likelihood) {
     run(workspace, ENTRY_POINTWISE, position, log_likelihood);
 }
@@ -179,6 +187,7 @@ static bool is_wanted(const funnel_model *model, EntryKind kind, unsigned needs)
         [ENTRY_POINTWISE] = FUNNEL_NEEDS_POINTWISE,
         [ENTRY_DRAW] = FUNNEL_NEEDS_PARTS,
         [ENTRY_DRAW_DENSITY] = FUNNEL_NEEDS_PARTS,
+        [ENTRY_SIMULATE] = FUNNEL_NEEDS_SIMULATION,
     };
     if (model->discrete_count || needs & FUNNEL_NEEDS_COORDINATES)
         needs |= FUNNEL_NEEDS_VALUE | FUNNEL_NEEDS_COORDINATES;
@@ -255,6 +264,7 @@ static DensityParts describe_parts(const ModelDensity *own, unsigned needs) {
     funnel_model *model = own->model;
     DensityParts parts = {.tempered = own->codes[ENTRY_TEMPERED_VALUE].kernel ? tempered : NULL,
                           .draw_prior = own->codes[ENTRY_DRAW].kernel ? draw_prior : NULL,
+                          .simulate = own->codes[ENTRY_SIMULATE].kernel ? simulate : NULL,
                           .prior_is_exact = !model->graph->has_constraints};
     LIST_EACH (variable, model->graph->variables) {
         parts.flat_parameter =

@@ -48,3 +48,62 @@ void describe_model(const funnel_model *model, Text *out) {
         text_add(out, "\n");
     }
 }
+
+typedef struct {
+    Ir *ir;
+    Map names, writers, seen; /* of variables by buffer; lists of actions by buffer; pairs */
+    Text *out;
+} Edges;
+
+/* Follows what `e` reads back to the model's variables. */
+static void add_parents(Edges *edges, Expr e, const char *child) {
+    ExprList loads = {0};
+    BufferList open = {0};
+    ir_find_loads(edges->ir, e, READS_WORK, &loads);
+    LIST_EACH (load, loads) {
+        LIST_PUSH(edges->ir->arena, open, (*load)->buffer);
+    }
+    while (open.count) {
+        const Buffer *buffer = open.items[--open.count];
+        const char *parent = map_get(&edges->names, buffer, NULL);
+        const ActionList *writers = map_get(&edges->writers, buffer, NULL);
+        if (!map_add(&edges->seen, buffer, child)) continue;
+        if (parent) text_add(edges->out, "%s\t%s\n", parent, child);
+        for (size_t i = 0; !parent && writers && i < writers->count; i++) {
+            BufferList reads = action_reads(edges->ir, &writers->items[i]);
+            LIST_EACH (read, reads) {
+                LIST_PUSH(edges->ir->arena, open, *read);
+            }
+        }
+    }
+}
+
+void describe_graph(funnel_model *model, Text *out) {
+    Map empty = {.arena = &model->scratch};
+    Edges edges = {&model->ir, empty, empty, empty, out};
+    LIST_EACH (variable, model->graph->variables) {
+        map_put(&edges.names, (*variable)->buffer, NULL, (*variable)->name);
+    }
+    LIST_EACH (entry, model->graph->actions) {
+        Buffer *written[CALL_MAX_OPERANDS];
+        for (int i = entry->role == ROLE_ALWAYS ? action_writes(&entry->action, written) : 0; i-- > 0;) {
+            ActionList *writers = map_get(&edges.writers, written[i], NULL);
+            writers = writers ? writers : ARENA_NEW(&model->scratch, ActionList, 1);
+            LIST_PUSH(&model->scratch, *writers, entry->action);
+            map_put(&edges.writers, written[i], NULL, writers);
+        }
+    }
+    LIST_EACH (variable, model->graph->variables) {
+        map_add(&edges.seen, (*variable)->buffer, (*variable)->name);
+    }
+    LIST_EACH (term, model->graph->terms) {
+        const char *child = term->owner                     ? term->owner->name
+                            : term->subject                 ? term->subject
+                            : term->kind == TERM_LIKELIHOOD ? "loglik"
+                                                            : "energy";
+        if (term->role == ROLE_ALWAYS || term->role == ROLE_CENTRED) add_parents(&edges, term->value, child);
+    }
+    LIST_EACH (entry, model->graph->actions) {
+        if (entry->role == ROLE_REPORT) add_parents(&edges, entry->action.value, entry->owner->name);
+    }
+}

@@ -215,15 +215,38 @@ static Kernel *pointwise_kernel(funnel_model *model, Form form) {
     return finish(&a, !model->options.unoptimised, false);
 }
 
+static void output_values(Assembly *a) {
+    a->output->size = a->model->value_count;
+    for (size_t i = 0; i < a->model->shown_count; i++)
+        assembly_output(a, &a->model->placements.items[i], a->model->placements.items[i].shown.offset);
+}
+
+static void return_violations(Assembly *a) {
+    Ir *ir = &a->model->ir;
+    Buffer *violations = ir_cell(ir, "violations", NULL);
+    LIST_EACH (term, a->terms) {
+        if (term->role == ROLE_SUPPORT && !term_reads_summed_out(ir, a->model->graph, term))
+            LIST_PUSH(ir->arena, a->program.actions,
+                      action_add(term->scope, violations, ir->zero, ir_not(ir, term->valid)));
+    }
+    a->program.result = ir_load(ir, violations, ir->zero);
+}
+
+static Kernel *simulation_kernel(funnel_model *model) {
+    Assembly a =
+        assemble(model, (Recipe){FORM_GIVEN, .with_start = true, .with_draws = true, .with_reports = true});
+    output_values(&a);
+    return_violations(&a);
+    return finish(&a, false, false);
+}
+
 static Kernel *values_kernel(funnel_model *model, Form form) {
     Ir *ir = &model->ir;
     Assembly a = assemble(model, (Recipe){form, .with_reports = true});
     bool needs_labels = false;
-    a.output->size = model->value_count;
-    for (const Placement *placement = model->placements.items;
-         placement < model->placements.items + model->shown_count; placement++) {
-        assembly_output(&a, placement, placement->shown.offset);
-        needs_labels |= placement->variable->summed_out;
+    output_values(&a);
+    LIST_EACH (variable, model->graph->variables) {
+        needs_labels |= (*variable)->summed_out && (*variable)->reported;
     }
     LIST_EACH (entry, model->graph->actions) {
         needs_labels |= entry->role == ROLE_REPORT && entry->action.value->reads & READS_LABEL;
@@ -235,20 +258,13 @@ static Kernel *values_kernel(funnel_model *model, Form form) {
 }
 
 static Kernel *position_kernel(funnel_model *model, Recipe recipe) {
-    Ir *ir = &model->ir;
     recipe.inverts = true;
     Assembly a = assemble(model, recipe);
-    Buffer *violations = ir_cell(ir, "violations", NULL);
-    LIST_EACH (term, a.terms) {
-        if (term->role == ROLE_SUPPORT && !term_reads_summed_out(ir, model->graph, term))
-            LIST_PUSH(ir->arena, a.program.actions,
-                      action_add(term->scope, violations, ir->zero, ir_not(ir, term->valid)));
-    }
+    return_violations(&a);
     LIST_EACH (placement, model->placements) {
         if (placement->is_shown && placement->shown.kind == FUNNEL_DISCRETE)
             assembly_output(&a, placement, placement->coordinate);
     }
-    a.program.result = ir_load(ir, violations, ir->zero);
     return finish(&a, false, false);
 }
 
@@ -256,7 +272,7 @@ static bool can_be_drawn(funnel_model *model, Form form) {
     LIST_EACH (variable, model->graph->variables) {
         if ((*variable)->cannot_be_drawn) return false;
     }
-    return form != FORM_GIVEN && assembly_is_causal(model, (Recipe){form, .with_draws = true});
+    return assembly_is_causal(model, (Recipe){form, .with_draws = true});
 }
 
 static Kernel *build_kernel(funnel_model *model, Form form, EntryKind kind) {
@@ -280,9 +296,11 @@ static Kernel *build_kernel(funnel_model *model, Form form, EntryKind kind) {
         return form == FORM_SITES ? position_kernel(model, (Recipe){FORM_PLAIN, .inverse = FORM_SITES})
                                   : NULL;
     case ENTRY_DRAW:
-        return can_be_drawn(model, form)
+        return form != FORM_GIVEN && can_be_drawn(model, form)
                    ? position_kernel(model, (Recipe){form, .with_draws = true, .inverse = form})
                    : NULL;
+    case ENTRY_SIMULATE:
+        return form == FORM_GIVEN && can_be_drawn(model, form) ? simulation_kernel(model) : NULL;
     case ENTRY_COUNT: break;
     }
     return NULL;

@@ -56,8 +56,8 @@ static void build(funnel_model *model, void *context) {
         longjmp(*arena->on_failure, 1);
     model->seconds.compile += model_clock() - start;
     ir_init(&model->ir, arena, &model->scratch, &model->error);
-    model->graph = lower_model(&model->ir, &model->source, model->ast, model->data, model->options.fbm);
-    eliminate_choose(&model->ir, model->graph, &model->plans);
+    model->graph = lower_model(&model->ir, &model->source, model->ast, model->data, &model->options);
+    if (!model->options.simulates) eliminate_choose(&model->ir, model->graph, &model->plans);
     layout_place(model);
     if (!assembly_is_causal(model, (Recipe){.form = FORM_PLAIN}))
         ir_fail(&model->ir,
@@ -178,6 +178,10 @@ static void write_dump(funnel_model *model, void *context) {
     Dump *dump = context;
     if (dump->what == FUNNEL_DUMP_SUMMARY) {
         describe_model(model, &dump->text);
+        return;
+    }
+    if (dump->what == FUNNEL_DUMP_GRAPH) {
+        describe_graph(model, &dump->text);
         return;
     }
     if (dump->what == FUNNEL_DUMP_AST) {

@@ -45,10 +45,11 @@ typedef enum {
     ENTRY_FROM_PLAIN,
     ENTRY_DRAW,
     ENTRY_DRAW_DENSITY,
+    ENTRY_SIMULATE, /* the values; returns how many are outside their supports */
     ENTRY_COUNT,
 } EntryKind;
 
-enum { NEEDS_COMBINATIONS = 2 * FUNNEL_NEEDS_POINTWISE };
+enum { NEEDS_COMBINATIONS = 2 * FUNNEL_NEEDS_SIMULATION };
 
 struct funnel_model {
     Arena arena, scratch;
@@ -127,3 +128,4 @@ void explain_failure(funnel_model *model, Form form, bool with_start, const doub
 
 /* describe.c */
 void describe_model(const funnel_model *model, Text *out);
+void describe_graph(funnel_model *model, Text *out);

@@ -87,9 +87,9 @@ static void take_logs(Expander *x, Action term) {
         if (!cell) {
             cell = ir_cell(ir, "logs", NULL);
             map_put(&x->cells, term.buffer, multiplier, cell);
-            LIST_PUSH(
-                ir->arena, x->totals,
-                action_add(NULL, term.buffer, ir->zero, ir_mul(ir, multiplier, ir_load(ir, cell, ir->zero))));
+            LIST_PUSH(ir->arena, x->totals,
+                      action_add(NULL, term.buffer, ir->zero,
+                                 ir_times0(ir, ir_load(ir, cell, ir->zero), multiplier)));
         }
         Expr soft = soft_parts(ir, logarithm, &top), argument = logarithm->in[0];
         if (soft) LIST_PUSH(ir->arena, rest, ir_mul(ir, multiplier, top));

@@ -103,6 +103,22 @@ static Expr tabulate_work(Hoister *h, Expr e, const Scope *box) {
     return load;
 }
 
+/* A long, cheap sum waits on its additions, so each pass takes a term from several parts of it. */
+enum { SPLIT_PARTS = 4, MIN_SPLIT_COUNT = 48, MAX_SPLIT_COST = 16 };
+
+static Expr split_sum(Ir *ir, Expr var, double count, Expr body) {
+    Expr length = ir_constant(ir, floor(count / SPLIT_PARTS)), counter = ir_counter(ir, length),
+         parts[SPLIT_PARTS];
+    for (int i = 0; i < SPLIT_PARTS; i++)
+        parts[i] = ir_replace(ir, body, var, ir_plus(ir, counter, i * length->number));
+    Expr sum = ir_intern(ir, (Node){.op = OP_SUM,
+                                    .arity = 3,
+                                    .in = {counter, length, ir_combine(ir, OP_ADD, parts, SPLIT_PARTS)}});
+    for (int i = 0; i < (int)fmod(count, SPLIT_PARTS); i++)
+        sum = ir_add(ir, sum, ir_replace(ir, body, var, ir_constant(ir, count - 1 - i)));
+    return sum;
+}
+
 static Expr hoist_reduction(Hoister *h, Expr e) {
     Ir *ir = h->ir;
     const Scope *outer = h->scope;
@@ -110,8 +126,11 @@ static Expr hoist_reduction(Hoister *h, Expr e) {
     h->scope = scope_copy(ir, scope_needed(outer, e), &(Scope){.var = e->in[0], .limit = e->in[1]});
     h->fastest = fastest && ir_uses(e, fastest) && !ir_uses(e->in[1], fastest) ? fastest : e->in[0];
     Expr body = hoist(h, &(Map){.arena = ir->arena}, e->in[2], false);
+    bool is_inner = h->fastest != e->in[0];
     h->scope = outer;
     h->fastest = fastest;
+    if (e->op == OP_SUM && is_inner && e->in[1]->number >= MIN_SPLIT_COUNT && body->cost <= MAX_SPLIT_COST)
+        return split_sum(ir, e->in[0], e->in[1]->number, body);
     return body == e->in[2] ? e : ir_reduce(ir, e->op, e->in[0], e->in[1], body);
 }
 
@@ -139,14 +158,18 @@ static Expr hoist(Hoister *h, Map *done, Expr e, bool is_index) {
     return result;
 }
 
+static bool scope_is_data(const Scope *scope) {
+    while (scope && ir_is_data(scope->limit)) scope = scope->parent;
+    return !scope;
+}
+
 static void hoist_action(Hoister *h, Action *action) {
     Map done = {.arena = h->ir->arena};
     h->action = action;
     h->scope = action->scope;
     h->fastest = action->scope && !action->group ? action->scope->var : NULL;
-    h->sparseness = scope_is_box(action->scope)
-                        ? 1
-                        : scope_volume(action->scope) / interp_sum(h->ir, action->scope, h->ir->one);
+    bool is_whole = scope_is_box(action->scope) || !scope_is_data(action->scope);
+    h->sparseness = is_whole ? 1 : scope_volume(action->scope) / interp_sum(h->ir, action->scope, h->ir->one);
     action->index = hoist(h, &done, action->index, true);
     action->value = hoist(h, &done, action->value, false);
 }

@@ -159,16 +159,16 @@ static bool is_finite(const Table *table, size_t first_column) {
     return range_is_finite(range);
 }
 
-bool quadratic_reduce(Ir *ir, Arena *scratch, Action term, size_t rows, ActionList *out) {
-    Form form = {ir, term.scope, {0}, {0}, 0, false};
-    Expr multiplier = read_square(&form, term.value);
+bool quadratic_reduce(Ir *ir, Arena *scratch, Action *term, size_t rows) {
+    Form form = {ir, term->scope, {0}, {0}, 0, false};
+    Expr multiplier = read_square(&form, term->value);
     size_t p = form.atoms.count;
     if (!multiplier || rows < 2 * p) return false;
     put_constant_last(&form);
     LeafList keys = {0}, all = {0};
-    leaves_find(ir, term.scope, multiplier, &keys);
+    leaves_find(ir, term->scope, multiplier, &keys);
     LIST_EACH (atom, form.atoms) {
-        leaves_find(ir, term.scope, *atom, &keys);
+        leaves_find(ir, term->scope, *atom, &keys);
     }
     size_t key_count = leaves_width(keys);
     ColumnList key_columns = {0};
@@ -179,14 +179,14 @@ bool quadratic_reduce(Ir *ir, Arena *scratch, Action term, size_t rows, ActionLi
     for (size_t j = 0; j < p; j++)
         LIST_PUSH(scratch, all, (Leaf){.e = form.coefficients.items[j], .column = key_count + j, .width = 1});
     Groups groups;
-    Table data = table_fill(ir, term.scope, rows, all);
+    Table data = table_fill(ir, term->scope, rows, all);
     if (!table_group(scratch, &data, key_columns, rows / (p <= MAX_WRITTEN_OUT ? 2 : 2 * p), &groups))
         return false;
     bool whole = p <= MAX_WRITTEN_OUT;
     Table table = triangles(ir, scratch, &data, key_count, &groups, whole);
     if (!is_finite(&table, key_count)) return false;
-    term.scope = table.rows > 1 ? scope_loop(ir, NULL, ir_constant(ir, (double)table.rows)) : NULL;
-    Expr row = term.scope ? term.scope->var : ir->zero;
+    term->scope = table.rows > 1 ? scope_loop(ir, NULL, ir_constant(ir, (double)table.rows)) : NULL;
+    Expr row = term->scope ? term->scope->var : ir->zero;
     ExprList squares = {0};
     for (size_t i = 0; i < (whole ? p : 1); i++) {
         ExprList products = {0};
@@ -197,7 +197,7 @@ bool quadratic_reduce(Ir *ir, Arena *scratch, Action term, size_t rows, ActionLi
         Expr residual = ir_total(ir, products);
         LIST_PUSH(scratch, squares, ir_mul(ir, residual, residual));
     }
-    term.value = table_substitute(ir, &table, keys, ir_mul(ir, multiplier, ir_total(ir, squares)), row);
-    LIST_PUSH(ir->arena, *out, term);
+    term->value = table_substitute(ir, &table, keys, ir_mul(ir, multiplier, ir_total(ir, squares)), row);
+
     return true;
 }

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { MIN_ROWS = 16, MAX_ROWS = 200000000, MAX_FLATTENED_CELLS = 50000000 };
+enum { MIN_ROWS = 16, MAX_CHOICES = 2, MAX_ROWS = 200000000, MAX_FLATTENED_CELLS = 50000000 };
 
 /* Merging must pay for the weights, and for a logarithm per row in place of a running product. */
 static const double MERGE_BELOW = 0.6, SEPARATE_BELOW = 0.25;
@@ -16,6 +16,7 @@ typedef struct {
     Arena *scratch;
     ActionList out;
     Action term;
+    const Scope *guard; /* on unknowns, around all that is emitted */
     size_t rows;
     Table table;
     LeafList leaves;
@@ -23,7 +24,9 @@ typedef struct {
 
 static void emit(Rows *r, const Scope *scope, Expr value) {
     if (value != r->ir->zero)
-        LIST_PUSH(r->ir->arena, r->out, action_add(scope, r->term.buffer, r->ir->zero, value));
+        LIST_PUSH(r->ir->arena, r->out,
+                  action_add(r->guard ? scope_under(r->ir, scope, r->guard) : scope, r->term.buffer,
+                             r->ir->zero, value));
 }
 
 /* The leaves of `e`, numbered from 0, and where their columns are in the term's table. */
@@ -164,15 +167,42 @@ static bool sum_now(Rows *r, Expr piece) {
     return true;
 }
 
-static void rewrite_term(Rows *r) {
+static void rewrite_term(Rows *r, Expr value);
+
+/* A choice that is the same for all rows is made once, outside the loop. */
+static bool unswitch(Rows *r, Expr piece) {
     Ir *ir = r->ir;
+    Expr factor = piece->op == OP_NEG                                   ? ir_constant(ir, -1)
+                  : piece->op == OP_MUL && ir_is_constant(piece->in[0]) ? piece->in[0]
+                                                                        : ir->one;
+    Expr choice = factor == ir->one ? piece : piece->in[piece->arity - 1];
+    if (choice->op != OP_SELECT || choice->in[0]->vars || r->rows < MIN_ROWS ||
+        (r->guard && r->guard->depth >= MAX_CHOICES))
+        return false;
+    const Scope *outer = r->guard;
+    for (int arm = 1; arm <= 2; arm++) {
+        r->guard = scope_guard(ir, outer, arm == 1 ? choice->in[0] : ir_not(ir, choice->in[0]));
+        rewrite_term(r, ir_mul(ir, factor, choice->in[arm]));
+    }
+    r->guard = outer;
+    return true;
+}
+
+static bool reduce_square(Rows *r, Expr piece) {
+    Action term = action_add(r->term.scope, r->term.buffer, r->ir->zero, piece);
+    if (r->rows < MIN_ROWS || r->rows > MAX_FLATTENED_CELLS ||
+        !quadratic_reduce(r->ir, r->scratch, &term, r->rows))
+        return false;
+    emit(r, term.scope, term.value);
+    return true;
+}
+
+static void rewrite_term(Rows *r, Expr value) {
     const Scope *scope = r->term.scope;
     ExprList pieces = {0}, rest = {0};
-    ir_split_sum(ir, r->term.value, &pieces);
+    ir_split_sum(r->ir, value, &pieces);
     LIST_EACH (piece, pieces) {
-        Action one = action_add(scope, r->term.buffer, ir->zero, *piece);
-        bool may_reduce = r->rows >= MIN_ROWS && r->rows <= MAX_FLATTENED_CELLS;
-        if (!sum_now(r, *piece) && !(may_reduce && quadratic_reduce(ir, r->scratch, one, r->rows, &r->out)))
+        if (!sum_now(r, *piece) && !unswitch(r, *piece) && !reduce_square(r, *piece))
             LIST_PUSH(r->scratch, rest, *piece);
     }
     if (!rest.count) return;
@@ -192,7 +222,7 @@ void pass_rows(Ir *ir, Program *program) {
         if (rows > MAX_ROWS)
             LIST_PUSH(ir->arena, r.out, *action);
         else if (rows > 0)
-            rewrite_term(&r);
+            rewrite_term(&r, action->value);
         arena_clear(ir->scratch);
     }
     program->actions = r.out;

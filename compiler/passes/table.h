@@ -47,5 +47,5 @@ Expr table_column(Ir *ir, const Table *table, size_t column, bool is_index, Expr
 /* Reads the leaves of `e` from the table instead. */
 Expr table_substitute(Ir *ir, const Table *table, LeafList leaves, Expr e, Expr row);
 
-/* Appends a shorter term in place of a weighted square that is linear in the unknowns, if there is one. */
-bool quadratic_reduce(Ir *ir, Arena *scratch, Action term, size_t rows, ActionList *out);
+/* Shortens a term that is a weighted square of a form linear in the unknowns. False if it cannot. */
+bool quadratic_reduce(Ir *ir, Arena *scratch, Action *term, size_t rows);

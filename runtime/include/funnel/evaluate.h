@@ -43,3 +43,9 @@ FUNNEL_API const double *funnel_pointwise(funnel_evaluator *evaluator, const dou
 /* Draws a point from the prior. Fails unless the `~` statements alone define it. */
 FUNNEL_API funnel_status funnel_simulate_prior(funnel_evaluator *evaluator, double *point,
                                                funnel_error *error);
+
+/* Fills funnel_model_value_count values. It keeps each of the funnel_model_parameter_count `given` that is
+ * not NaN, and draws the others from their `~`, again if they break a declared constraint. The evaluator is
+ * on FUNNEL_MODEL_SCALE; with the model option `simulates`, the draws include new data. */
+FUNNEL_API funnel_status funnel_simulate(funnel_evaluator *evaluator, const double *given, double *values,
+                                         funnel_error *error);

@@ -14,6 +14,8 @@ typedef struct {
     funnel_engine engine;
     bool unoptimised; /* skip every optimising pass: the reference that the passes are tested against */
     int vector_width; /* doubles per vector: 1, 2, 4 or 8; 0 is the host's */
+    bool simulates;   /* each data cell left of `~` is an unknown, and no label is summed out: see
+                         funnel_simulate */
 } funnel_model_options;
 
 typedef struct funnel_model funnel_model;
@@ -68,6 +70,7 @@ typedef enum {
     FUNNEL_DUMP_IR,
     FUNNEL_DUMP_LLVM,
     FUNNEL_DUMP_ASM,
+    FUNNEL_DUMP_GRAPH, /* a line "parent<TAB>child" for each variable that another depends on */
 } funnel_dump;
 
 /* The caller frees the text with free(). */
@@ -94,6 +97,7 @@ typedef enum {
     FUNNEL_NEEDS_COORDINATES = 4, /* the terms that one coordinate touches */
     FUNNEL_NEEDS_PARTS = 8,       /* prior and likelihood apart, and draws from the prior */
     FUNNEL_NEEDS_POINTWISE = 16,
+    FUNNEL_NEEDS_SIMULATION = 32, /* on FUNNEL_MODEL_SCALE */
 } funnel_needs;
 
 typedef struct funnel_density funnel_density;
