@@ -133,7 +133,8 @@ void compare_routes(RandomModel *model, Finding *finding) {
     if (!setjmp(trial->done)) {
         funnel_error error;
         LIST_EACH (array, model->arrays)
-            if (funnel_data_add(trial->data, array->name, array->rank, array->dims, array->values, &error))
+            if (random_model_declares(model, array) &&
+                funnel_data_add(trial->data, array->name, array->rank, array->dims, array->values, &error))
                 trial_conclude(trial, OUTCOME_REFUSED, "%s", error.message);
         Result expected[SCALES];
         compare_interpreters(trial, expected);

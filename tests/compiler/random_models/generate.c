@@ -121,7 +121,7 @@ static void add_statement(Generator *generator, const char *text) {
 static bool suits(const Generator *generator, const char *production, Place place) {
     bool needs_rows = strstr(production, "<h>") || strstr(production, "<m>") || strstr(production, "2:N");
     if (needs_rows && generator->model->rows < 2) return false;
-    return place.by_row || !strchr(production, '$');
+    return place.by_row || !(strchr(production, '$') || needs_rows);
 }
 
 static const char *choose(Generator *generator, const Rule *rule, Place place) {
@@ -216,6 +216,10 @@ const char *random_model_text(RandomModel *model, int spelling) {
     return kept(&model->arena, &text);
 }
 
+bool random_model_declares(RandomModel *model, const RandomArray *array) {
+    return strstr(random_model_text(model, 0), arena_format(&model->arena, "data %s\n", array->name));
+}
+
 static void add_json(Text *text, const RandomArray *array) {
     text_add(text, "\"%s\": [", array->name);
     for (size_t i = 0; i < array->dims[0] * array->dims[1]; i++) {
@@ -231,10 +235,9 @@ static void add_json(Text *text, const RandomArray *array) {
 }
 
 const char *random_model_json(RandomModel *model) {
-    const char *source = random_model_text(model, 0);
     Text text = {0};
     LIST_EACH (array, model->arrays) {
-        if (!strstr(source, arena_format(&model->arena, "data %s\n", array->name))) continue;
+        if (!random_model_declares(model, array)) continue;
         if (text.length) text_add(&text, ",\n ");
         add_json(&text, array);
     }

@@ -34,6 +34,8 @@ void random_model_clear(RandomModel *model);
 /* Keeps the first rows of the data. */
 void random_model_set_rows(RandomModel *model, size_t rows);
 
+bool random_model_declares(RandomModel *model, const RandomArray *array);
+
 /* The model owns these texts. The second is the data that the model uses, as JSON. */
 const char *random_model_text(RandomModel *model, int spelling);
 const char *random_model_json(RandomModel *model);
