@@ -11,6 +11,12 @@ static size_t position_size(const Density *density) {
     return density->dim + density->discrete_count;
 }
 
+static bool imputes(const funnel_model *model) {
+    for (size_t i = 0; i < funnel_model_variable_count(model); i++)
+        if (funnel_model_variable(model, i)->kind == FUNNEL_IMPUTED) return true;
+    return false;
+}
+
 static void check_tempering(Trial *trial, Bench bench, Result expected) {
     const DensityParts *parts = &bench.density->parts;
     double likelihood, size = result_size(expected);
@@ -19,7 +25,8 @@ static void check_tempering(Trial *trial, Bench bench, Result expected) {
     trial_expect_same(trial, got, expected);
     double half = parts->tempered(bench.workspace, trial->position, 0.5, &likelihood, NULL);
     trial_expect_near(trial, "the density at half weight", half + likelihood / 2, expected.value, size);
-    if (!parts->pointwise) return;
+    /* An imputed value under a summed-out label counts in the likelihood, but is no observation. */
+    if (!parts->pointwise || imputes(trial->models[0])) return;
     double *terms = trial_numbers(trial, parts->observation_count), total = 0;
     parts->pointwise(bench.workspace, trial->position, terms);
     for (size_t i = 0; i < parts->observation_count; i++) total += terms[i];
