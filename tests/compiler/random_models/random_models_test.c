@@ -94,6 +94,7 @@ START_TEST(all_routes_agree) {
     }
     if (count != QUICK_COUNT)
         printf("%zu models failed, and %zu were too extreme to compare\n", failed, extreme);
+    fflush(stdout);
     ck_assert_msg(!failed, "%zu random models failed", failed);
     ck_assert_msg(extreme <= 1 + count / 10, "%zu random models were too extreme to compare", extreme);
 }
