@@ -12,8 +12,8 @@
 #include <math.h>
 
 static const double USUAL_SE = 0.01, USUAL_PARTICLE_SE = 0.025;
-static const double LEAST_SE = 1e-6, ROUNDING = 1e-13;           /* no error is stated as smaller */
-static const double ASKED_SECONDS = 3000, FALLBACK_SECONDS = 60; /* for tempering, if asked for and if not */
+static const double LEAST_SE = 1e-6, ROUNDING = 1e-13;        /* no error is stated as smaller */
+static const double ASKED_SECONDS = 3000, OTHER_SECONDS = 60; /* for particles: if named, and if not */
 
 typedef struct {
     Job *job;
@@ -38,27 +38,25 @@ static Path start_path(Study *study) {
     return path_new(study->job, prior_is_drawn_exactly(study->job->density) ? NULL : posterior(study));
 }
 
-static Estimate by_smc(Study *study) {
-    double seconds = study->options.method == FUNNEL_EVIDENCE_SMC ? ASKED_SECONDS : FALLBACK_SECONDS;
+static Estimate by_smc(Study *study, double seconds) {
     Schedule schedule = schedule_new(study->job, start_path(study), seconds);
     return estimate_by_smc(study->job, &schedule, wanted_se(study, USUAL_PARTICLE_SE), NULL);
 }
 
-static Estimate by_ais(Study *study) {
-    double seconds = study->options.method == FUNNEL_EVIDENCE_AIS ? ASKED_SECONDS : FALLBACK_SECONDS;
+static Estimate by_ais(Study *study, double seconds) {
     Schedule schedule = schedule_new(study->job, start_path(study), seconds);
-    return estimate_by_ais(study->job, &schedule, wanted_se(study, USUAL_PARTICLE_SE));
+    return estimate_by_ais(study->job, &schedule, wanted_se(study, USUAL_PARTICLE_SE), seconds);
 }
 
-static Estimate by_nested(Study *study) {
+static Estimate by_nested(Study *study, double seconds) {
     Path path = start_path(study);
-    return estimate_by_nested(study->job, &path, study->options.wanted_se);
+    return estimate_by_nested(study->job, &path, study->options.wanted_se, seconds);
 }
 
 static const struct {
     const char *name;
     SampleEstimator *from_sample;
-    Estimate (*from_particles)(Study *study);
+    Estimate (*from_particles)(Study *study, double seconds);
 } METHODS[FUNNEL_EVIDENCE_ALL] = {
     [FUNNEL_EVIDENCE_BRIDGE] = {"bridge", .from_sample = estimate_by_bridge},
     [FUNNEL_EVIDENCE_THAMES] = {"thames", .from_sample = estimate_by_thames},
@@ -95,8 +93,10 @@ static Estimate *estimate(Study *study, funnel_evidence_method method) {
             worker_evaluate(study->job->workers, study->job->workers->position, 1, &log_likelihood, NULL), 0,
             NULL};
     } else {
-        *found = METHODS[method].from_sample ? from_posterior(study, method)
-                                             : METHODS[method].from_particles(study);
+        *found = METHODS[method].from_sample
+                     ? from_posterior(study, method)
+                     : METHODS[method].from_particles(study, method == study->options.method ? ASKED_SECONDS
+                                                                                             : OTHER_SECONDS);
     }
     found->se = hypot(found->se, LEAST_SE + ROUNDING * fabs(found->value));
     if (!found->problem && !isfinite(found->value)) found->problem = "The estimate is not finite.";

@@ -133,6 +133,8 @@ static void mend(Study *study) {
     }
     loo->high_k_count = hard;
     if (!finite) loo->problem = "The log likelihood of an observation is not finite at some draws.";
+    if (loo->count == 1 && study->job->density->parts.observed_count > 1)
+        loo->problem = "The likelihood is a single term, so no observation can be left out alone.";
     if (!study->fit->verdict.trusted)
         loo->problem = "The run's draws are not to be trusted; mcmc-summary says why.";
     if (loo->problem || !hard) return;

@@ -17,7 +17,7 @@ enum {
     MOST_SHRINKS = 100
 };
 
-static const double SLICE_WIDTH = 4, LEFT_OVER = 0.001, MOST_SECONDS = 300;
+static const double SLICE_WIDTH = 4, LEFT_OVER = 0.001;
 static const double LEAST_SWEEPS = 3, MOST_SWEEPS = 24; /* slice moves per coordinate */
 static const double GOOD_MEMORY = 0.25, BAD_MEMORY = 0.35;
 
@@ -179,7 +179,7 @@ static void run_nest(void *context, Worker *worker, size_t run) {
     for (size_t i = 0; i < LIVE; i++) add_term(nest, nest->levels[i].excess, log_volume - log(LIVE));
 }
 
-static void start_runs(Job *job, const Path *path, size_t count, Nest *nests) {
+static void start_runs(Job *job, const Path *path, double seconds, size_t count, Nest *nests) {
     for (size_t i = 0; i < count; i++)
         nests[i] = (Nest){
             path,
@@ -187,7 +187,7 @@ static void start_runs(Job *job, const Path *path, size_t count, Nest *nests) {
             .fits = {gaussian_fit_new(job, false), gaussian_fit_new(job, job->size <= MOST_DENSE_SIZE)},
             .medians = job_numbers(job, job->size),
             .agreements = job_numbers(job, job->size),
-            .most_evaluations = job_evaluations_in(job, MOST_SECONDS),
+            .most_evaluations = job_evaluations_in(job, seconds / FIRST_RUNS),
             .sweeps = LEAST_SWEEPS,
             .log_z = -INFINITY};
     job_each(job, count, run_nest, nests);
@@ -207,12 +207,12 @@ static Estimate pool(size_t count, const Nest *nests) {
     return estimate;
 }
 
-Estimate estimate_by_nested(Job *job, const Path *path, double wanted_se) {
+Estimate estimate_by_nested(Job *job, const Path *path, double wanted_se, double seconds) {
     Nest *nests = ARENA_NEW(&job->arena, Nest, MOST_RUNS);
-    start_runs(job, path, FIRST_RUNS, nests);
+    start_runs(job, path, seconds, FIRST_RUNS, nests);
     Estimate estimate = pool(FIRST_RUNS, nests);
     if (estimate.problem || !wanted_se || estimate.se <= wanted_se) return estimate;
     size_t count = (size_t)fmin(MOST_RUNS, ceil(FIRST_RUNS * pow(estimate.se / wanted_se, 2)));
-    start_runs(job, path, count - FIRST_RUNS, nests + FIRST_RUNS);
+    start_runs(job, path, seconds, count - FIRST_RUNS, nests + FIRST_RUNS);
     return pool(count, nests);
 }

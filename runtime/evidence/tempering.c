@@ -8,7 +8,7 @@ enum { MOST_RUNS = 4096, MOST_KEPT_NUMBERS = 1 << 25, FIRST_ANNEALINGS = 1000, M
 static const double MORE_SECONDS = 20; /* for runs beyond the first */
 
 /* The mean of runs whose log Z varies more than this rests on rare ones that may not have come up. */
-static const double MOST_VARIANCE = 1;
+static const double MOST_VARIANCE = 1, MOST_SE = 0.15;
 
 typedef struct {
     double *points, *spare, *excess, *weights;
@@ -86,6 +86,8 @@ Estimate estimate_by_smc(Job *job, const Schedule *schedule, double wanted_se, S
         estimate.problem = arena_format(
             &job->arena, "Independent runs differ too much: their log evidence has an sd of %.2g.",
             sqrt(variance));
+    if (!estimate.problem && estimate.se > fmax(MOST_SE, wanted_se))
+        estimate.problem = "A few runs carry most of the weight, so the error cannot be measured.";
     return estimate;
 }
 
@@ -114,10 +116,10 @@ static void run_ais(void *context, Worker *worker, size_t run) {
     runs->log_z[run] = log_weight;
 }
 
-Estimate estimate_by_ais(Job *job, const Schedule *schedule, double wanted_se) {
+Estimate estimate_by_ais(Job *job, const Schedule *schedule, double wanted_se, double seconds) {
     if (schedule->problem) return unfinished(schedule);
     double evaluations = schedule->evaluations * (double)steps_per_stage(schedule) / 2;
-    if (FIRST_ANNEALINGS * evaluations > job_evaluations_in(job, 30 * MORE_SECONDS))
+    if (FIRST_ANNEALINGS * evaluations > job_evaluations_in(job, seconds))
         return (Estimate){NAN, NAN, "Annealing from the prior to the posterior would take too long."};
     double *log_weights = job_numbers(job, MOST_ANNEALINGS);
     size_t done = 0;

@@ -34,7 +34,7 @@ typedef struct {
 
 /* `kept` may be null. */
 Estimate estimate_by_smc(Job *job, const Schedule *schedule, double wanted_se, SmcRuns *kept);
-Estimate estimate_by_ais(Job *job, const Schedule *schedule, double wanted_se);
+Estimate estimate_by_ais(Job *job, const Schedule *schedule, double wanted_se, double seconds);
 
 /* Successive moves divide the stage's step by 1, 2, ..., so that particles in narrow places move too. */
 enum { STAGE_FINENESSES = 3 };

@@ -174,6 +174,11 @@ def test_compare_needs_every_parameter_but_no_proper_prior(run):
     assert "improper" in flat["evidence"]["refused"] and flat["loo"]["trusted"]
 
 
+def test_a_likelihood_of_one_term_leaves_nothing_out(run):
+    store(run, "a.run", "data y; t ~ Normal(0, 1); y ~ MultiNormal(Fill(t, 5), Identity(5))")
+    assert "single term" in run("mcmc-compare", "a.run", status=3).stdout
+
+
 def test_smc_samples_a_hierarchy(run):
     arguments = [*KNOWN["schools"][0], "--seed", 1]
     smc, nuts = (run.json("mcmc-run", *arguments, *more)["variables"] for more in (["--sampler", "smc"], []))

@@ -74,6 +74,7 @@ static int measure(Entry *entry, Arguments *arguments) {
     }
     if (arguments->only == ONLY_LOO) return EXIT_TRUSTED;
     entry->evidence = evidence_of(entry->model, &arguments->evidence, NULL, &entry->refusal);
+    if (entry->loo) entry->refusal.message[strcspn(entry->refusal.message, "\n")] = '\0'; /* drops the hint */
     if (entry->evidence || (entry->refusal.status == FUNNEL_BAD_INPUT && entry->loo)) return EXIT_TRUSTED;
     return command_fail("%s: %s", entry->path, entry->refusal.message);
 }
@@ -197,8 +198,12 @@ static void print_tables(const Entry *entries, size_t count, const Arguments *ar
         if (!entry->loo) continue;
         const char *mended =
             "The observations with a high k were estimated by a further run, on a mixture of posteriors.";
-        print_note(entry, "LOO",
-                   entry->loo->problem || !entry->loo->by_mixture ? entry->loo->problem : mended);
+        print_note(entry, "LOO", entry->loo->by_mixture ? mended : entry->loo->problem);
+        size_t observed;
+        funnel_density_observed(entry->density, &observed);
+        if (observed > entry->loo->count && entry->loo->count > 1)
+            printf("%s: the %zu observed values form %zu terms, and each term is left out whole.\n",
+                   entry->path, observed, entry->loo->count);
     }
     fputs(trusted ? "Trusted." : "NOT TO BE TRUSTED.", stdout);
     if (arguments->only != ONLY_LOO) printf(" Seed %zu.", arguments->evidence.seed);
