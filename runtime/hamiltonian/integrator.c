@@ -122,12 +122,14 @@ static StepOutcome halve(Integrator *integrator, const PhasePoint *from, PhasePo
         leapfrog(integrator, from, to, size / 2);
         if (has_diverged(from, to)) return STEP_DIVERGED;
     }
+    if (halvings < end) integrator->parts <<= halvings;
     bool reversible = first_accurate(integrator, to, &integrator->probe, -size, 0, halvings) == halvings;
     return reversible ? STEP_HALVED : STEP_IRREVERSIBLE;
 }
 
 StepOutcome integrator_step(Integrator *integrator, const PhasePoint *from, PhasePoint *to, double size) {
     leapfrog(integrator, from, to, size / 2);
+    integrator->parts = 1;
     if (!integrator->most_halvings) return has_diverged(from, to) ? STEP_DIVERGED : STEP_WHOLE;
     if (fabs(to->energy - from->energy) <= integrator->tolerance) return STEP_WHOLE;
     return halve(integrator, from, to, size);

@@ -20,6 +20,7 @@ typedef struct {
     unsigned most_halvings; /* 0 gives plain leapfrog steps */
     double tolerance;       /* the range of the energy within a step, above which it is halved */
 
+    size_t parts; /* the leapfrog steps that made up the last step */
     Chain *chain;
     PhasePoint probe;
     Lanes *scratch;

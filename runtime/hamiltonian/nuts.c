@@ -8,12 +8,17 @@
 /* Weights are relative to a reference energy, which drops whenever one would pass exp of this. */
 static const double MOST_LOG_WEIGHT = 200;
 
+/* A span made of more leapfrog steps than this counts as turned, which bounds the work of a transition. Like a
+ * U-turn, that is a property of the span alone, so it keeps the sampler reversible. */
+enum { MOST_PARTS = 1 << 14 };
+
 typedef struct {
     Orbits *orbits;
     size_t width;
     PhasePoint *ends[2], *spare, *chosen, *candidate;
     size_t reach[2], candidate_jump; /* in steps from the start */
     double start_energy, reference_energy, weight, subtree_weight;
+    size_t parts; /* leapfrog steps in the orbit and the subtree */
     Transition transition;
 } Tree;
 
@@ -65,6 +70,7 @@ __attribute__((always_inline)) static inline bool add_leaf(Tree *tree, int side)
     tree->spare = from == tree->ends[!side] ? &tree->orbits->points[2] : from;
     tree->ends[side] = leaf;
     tree->reach[side]++;
+    tree->parts += integrator->parts;
     tree->subtree_weight += weight;
     if (rng_uniform(&integrator->chain->rng) * tree->subtree_weight < weight) {
         PhasePoint *candidate = tree->candidate;
@@ -82,10 +88,12 @@ __attribute__((always_inline)) static inline bool add_leaf(Tree *tree, int side)
 /* Leaves the subtree in pending[0]. False if it must be dropped. */
 __attribute__((always_inline)) static inline bool build_subtree(Tree *tree, int side, size_t leaves) {
     Span *pending = tree->orbits->pending;
-    size_t count = 0;
+    size_t count = 0, parts_before = 0;
     tree->subtree_weight = 0;
     for (size_t leaf = 0; leaf < leaves; leaf++) {
         if (!add_leaf(tree, side)) return false;
+        if (leaf == 0) parts_before = tree->parts;
+        if (tree->parts - parts_before > MOST_PARTS) return false;
         Lanes *momentum = tree->ends[side]->momentum;
         if (leaf % 2 == 0) {
             span_start(&pending[count++], momentum, tree->width);
@@ -115,8 +123,8 @@ FOR_EACH_PROCESSOR static void grow(Tree *tree, unsigned most_depth) {
     Span forward = orbits->orbit,
          backward = {.sum = forward.sum, .first = forward.last, .last = forward.first};
     span_start(&forward, tree->ends[0]->momentum, tree->width);
-    for (uint64_t sides = rng_bits(&orbits->integrator.chain->rng); tree->transition.depth < most_depth;
-         sides /= 2) {
+    uint64_t sides = rng_bits(&orbits->integrator.chain->rng);
+    for (; tree->transition.depth < most_depth && tree->parts <= MOST_PARTS; sides /= 2) {
         int side = sides % 2;
         if (!build_subtree(tree, side, (size_t)1 << tree->transition.depth)) return;
         tree->transition.depth++;

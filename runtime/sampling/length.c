@@ -6,6 +6,9 @@
 /* An automatic run ends at this many times its first goal, or sooner if its rows would pass the limit. */
 enum { LONGEST_RUN = 32, MOST_ROW_NUMBERS = 1 << 28 };
 
+/* The default sampler also ends near this many gradients for each iteration of its first goal. */
+static const double MOST_GRADIENTS = 25000;
+
 /* An extension ends at a round number. */
 static const double GOAL_UNIT = 100;
 
@@ -74,6 +77,13 @@ static bool falls_short(const Run *run, double growth) {
     return false;
 }
 
+double run_affordable_growth(const Run *run) {
+    if (run->options.sampler) return INFINITY;
+    double spent = 0;
+    for (size_t i = 0; i < run->options.chains; i++) spent += (double)run->chains[i].evaluations;
+    return MOST_GRADIENTS * (double)(run->options.chains * run->options.thin) * (double)run_first_goal(run) / spent;
+}
+
 bool run_mixes_slowly(const Run *run) {
     return falls_short(run, 1);
 }
@@ -82,6 +92,7 @@ size_t run_next_goal(const Run *run) {
     const Trace *rows = &run->recorders[0].rows;
     double saved = (double)run->schedule.saved, factor = run->diagnosis.length_factor;
     double cap = LONGEST_RUN * (double)run_first_goal(run);
+    cap = fmin(cap, floor(saved * run_affordable_growth(run)));
     if (!run->sink) cap = fmin(cap, floor(MOST_ROW_NUMBERS / (double)(run->options.chains * rows->width)));
     if (run->options.draws || !run->diagnosis.more_draws_help || falls_short(run, cap / saved))
         return run->schedule.saved;

@@ -12,6 +12,9 @@ static const double ROUND_SECONDS = 0.1, COMMIT_SECONDS = 1, MOST_ROUND_GROWTH =
 /* Commits take at most about this share of the time, unless draws are waiting. */
 static const double COMMIT_SHARE = 0.05;
 
+/* Another attempt multiplies the work done by about this much. */
+static const double RETRY_GROWTH = 4;
+
 /* What the clock decides. */
 typedef struct {
     double round;
@@ -197,7 +200,7 @@ static funnel_status timed_round(Run *run, Pace *pace, funnel_error *error) {
 }
 
 static bool starts_again(const Run *run) {
-    if (run->options.draws || !run->kernel->retry) return false;
+    if (run->options.draws || !run->kernel->retry || run_affordable_growth(run) < RETRY_GROWTH) return false;
     if (run->diagnosis.caution_helps) return run->kernel->retry(run->plan.shared, RETRY_DIVERGED);
     return run_mixes_slowly(run) && run->kernel->retry(run->plan.shared, RETRY_SLOW);
 }

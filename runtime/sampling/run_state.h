@@ -71,6 +71,9 @@ size_t run_block_size(const Run *run);
 funnel_status run_diagnose(Run *run, funnel_error *error);
 size_t run_first_goal(const Run *run);
 
+/* How many times the work done so far an open-ended run may do in all. */
+double run_affordable_growth(const Run *run);
+
 /* After a diagnosis: whether some parameter has far fewer effective draws than the verdict needs. */
 bool run_mixes_slowly(const Run *run);
 

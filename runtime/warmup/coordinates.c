@@ -9,9 +9,16 @@
 #define CENTRED_LOSS_SHARE knob("CSHARE", 0.5)
 static const double SMALL_LOSS = 2;
 
+/* The rank allowed never falls, since it may be what has made transitions cheap. */
 static MetricQuality fit_into(Sampler *sampler, Metric *metric) {
-    MetricQuality quality = metric_fit(&sampler->fit, &sampler->window, sampler->costs.step, metric);
-    TRACE("   fit: rank %zu/%zu loss %.3g widest %.3g\n", metric->rank, metric->most_rank, quality.loss,
+    MetricBudget budget = {
+        .rank = costs_affordable_rank(&sampler->costs, metric->dim, mixing_transition_cost(sampler)),
+        .step_cost = sampler->costs.step,
+    };
+    if (budget.rank < sampler->tuning.rank) budget.rank = sampler->tuning.rank;
+    sampler->tuning.rank = budget.rank;
+    MetricQuality quality = metric_fit(&sampler->fit, &sampler->window, budget, metric);
+    TRACE("   fit: rank %zu/%zu loss %.3g widest %.3g\n", metric->rank, budget.rank, quality.loss,
           quality.widest);
     return quality;
 }

@@ -9,13 +9,16 @@
 /* A density that does not state its cost is taken to be dear, so no gradient is spent to save other work. */
 static const double UNKNOWN_GRADIENT = 20000;
 
-enum { LEAST_RANK = 8, MOST_RANK = 128, MOST_REPEATS = 64 };
+enum { LEAST_RANK = 8, MOST_DENSE_RANK = 600, MOST_LOW_RANK = 100, MOST_REPEATS = 64 };
 
 /* Transitions may cost this many times what their draw does. Beyond that, more draws are as good. */
 static const double MOST_WORK_PER_DRAW = 4;
 
-/* Fitting a metric of rank k takes about FIT_CUBIC k^3, and may take as long as this many draws. */
-static const double FIT_CUBIC = 10, FIT_DRAWS = 150;
+/* A fit of rank k to n numbers takes about FIT_CUBIC k^3 + FIT_LINEAR k n, and may cost as much as FIT_DRAWS
+ * draws. Applying the metric APPLIED_STEPS times may cost as much as a transition does now. */
+static const double FIT_CUBIC = 2, FIT_LINEAR = 1.5, TYPICAL_ROWS = 128;
+#define FIT_DRAWS knob("FITD", 60)
+#define APPLIED_STEPS knob("APPLY", 16)
 
 Costs costs_of(const Density *density) {
     double dim = (double)density->dim, gradient = density->gradient_cost;
@@ -28,14 +31,16 @@ Costs costs_of(const Density *density) {
     };
 }
 
-size_t costs_most_rank(const Costs *costs, size_t dim) {
-    double fit_budget = FIT_DRAWS * (costs->draw + 4 * costs->step);
-    size_t rank = dim < MOST_RANK ? dim : MOST_RANK;
-    while (rank > LEAST_RANK && (FIT_CUBIC * pow((double)rank, 3) > fit_budget ||
-                                 metric_cost(dim, rank) > costs->step + costs->draw / 8))
-        rank--;
-    if (rank < dim && rank > knob("RANK", 24)) rank = knob("RANK", 24);
-    return dim > 1 ? rank : 0;
+size_t costs_most_rank(size_t dim) { return dim < 2 ? 0 : dim <= MOST_DENSE_RANK ? dim : MOST_LOW_RANK; }
+
+size_t costs_affordable_rank(const Costs *costs, size_t dim, double transition_cost) {
+    double budget = costs->draw + transition_cost;
+    size_t rank = costs_most_rank(dim);
+    for (; rank > LEAST_RANK; rank--) {
+        double k = (double)rank, fit = FIT_CUBIC * k * k * k + FIT_LINEAR * k * TYPICAL_ROWS * (double)dim;
+        if (fit <= FIT_DRAWS * budget && APPLIED_STEPS * metric_cost(dim, rank) <= budget) break;
+    }
+    return rank;
 }
 
 static double efficiency(const Costs *costs, Mixing mixing, size_t repeats) {

@@ -12,8 +12,11 @@ typedef struct {
 
 Costs costs_of(const Density *density);
 
-/* The most directions that a metric may have before applying or fitting it costs more than it can save. */
-size_t costs_most_rank(const Costs *costs, size_t dim);
+/* The most directions that a metric can ever have. */
+size_t costs_most_rank(size_t dim);
+
+/* The most that are worth fitting and applying, if a transition has so far cost this much. */
+size_t costs_affordable_rank(const Costs *costs, size_t dim, double transition_cost);
 
 /* A kind of transition, as measured. */
 typedef struct {

@@ -70,11 +70,11 @@ static funnel_status setup(const funnel_sample_options *options, Chain *chains, 
         .tuning = {.repeats = 1},
     };
     for (size_t i = 0; i < options->chains; i++) walker_init(&sampler->walkers[i], &chains[i], arena);
-    size_t most_rank = costs_most_rank(&sampler->costs, density->dim);
+    size_t most_rank = costs_most_rank(density->dim);
     metric_init(&sampler->metric, density->dim, most_rank, arena);
     metric_init(&sampler->spare_metric, density->dim, most_rank, arena);
     sites_init(&sampler->sites, density, options->chains, arena);
-    window_init(&sampler->window, density, options->chains, arena);
+    window_init(&sampler->window, density, options->chains, most_rank, arena);
     metric_fit_init(&sampler->fit, &sampler->window, most_rank, arena);
     *plan = (KernelPlan){
         .shared = sampler,
@@ -161,7 +161,7 @@ static void step(void *shared, Chain *chain, bool warming_up, double *statistics
 static void transfer(void *shared, Archive *archive) {
     Sampler *sampler = shared;
     ARCHIVE(archive, sampler->tuning);
-    if (sampler->tuning.stage > STAGE_SAMPLE || !sampler->tuning.repeats) archive->failed = true;
+    if (sampler->tuning.stage > STAGE_SAMPLE || sampler->tuning.rank > sampler->metric.most_rank || !sampler->tuning.repeats) archive->failed = true;
     metric_transfer(&sampler->metric, archive);
     sites_transfer(&sampler->sites, sampler->chains, sampler->chain_count, archive);
     window_transfer(&sampler->window, archive);

@@ -14,6 +14,10 @@ static const double LEAST_SCALE = 1e-100, MOST_SCALE = 1e100;
 /* Added to both scatter matrices, relative to their traces, so that directions not yet seen keep scale 1. */
 static const double RIDGE = 1e-13;
 
+/* Training draws that are needed to fit all directions at once, and to pick out a few. */
+#define DRAWS_PER_DIMENSION knob("DPDIM", 1.5)
+#define DRAWS_PER_DIRECTION knob("DPDIR", 4)
+
 enum { SUBSPACE_ROUNDS = 3 };
 
 /* Centred draws and gradients, one a row. Rows from `training` on are held out. */
@@ -29,8 +33,9 @@ void metric_fit_init(MetricFit *fit, const Window *window, size_t most_rank, Are
         .basis = ARENA_NEW(arena, double, most_rank * window->dim),
         .positions = ARENA_NEW(arena, double, rows *most_rank),
         .grads = ARENA_NEW(arena, double, rows *most_rank),
+        .variances = ARENA_NEW(arena, double, window->dim),
         .values = ARENA_NEW(arena, double, most_rank),
-        .eigen = ARENA_NEW(arena, double, linalg_eigen_scratch_size(most_rank) + most_rank),
+        .scratch = ARENA_NEW(arena, double, linalg_eigen_scratch_size(most_rank) + linalg_scratch_size(most_rank, 0) + most_rank),
     };
     for (size_t i = 0; i < 3; i++) fit->squares[i] = ARENA_NEW(arena, double, most_rank *most_rank);
 }
@@ -41,7 +46,7 @@ static void sum_squares(const double *matrix, size_t rows, size_t columns, doubl
 
 /* Fits a scale to each coordinate and whitens by it. Returns the largest whitened standard deviation. Since
  * Cov(z, g) = -1, the whitened variance is 1 / |corr(z, g)|, in which sampling errors cancel. */
-static double fit_scales(const Draws *draws, const Window *window, double *scales) {
+static double fit_scales(const Draws *draws, const Window *window, double *scales, double *variances) {
     double *z_squares = window->vectors[0], *g_squares = window->vectors[1];
     double *products = window->vectors[2], *inverse = window->vectors[3];
     double freedom = (double)(draws->rows - window->chains), widest = 1;
@@ -53,8 +58,8 @@ static double fit_scales(const Draws *draws, const Window *window, double *scale
         double scale = g > 0 ? sqrt(z / g) : z;
         if (scale >= LEAST_SCALE && scale <= MOST_SCALE) scales[j] = scale;
         inverse[j] = 1 / scales[j];
-        products[j] = fmax(1, z * g / fmax(-products[j] / freedom, fmin(z * g, 1) / 2));
-        widest = fmax(widest, products[j]);
+        variances[j] = fmax(1, z * g / fmax(-products[j] / freedom, fmin(z * g, 1) / 2));
+        widest = fmax(widest, variances[j]);
     }
     for (size_t i = 0; i < draws->rows; i++) {
         for (size_t j = 0; j < draws->dim; j++) {
@@ -86,7 +91,7 @@ static size_t find_subspace(const MetricFit *fit, const Draws *draws, size_t ran
             start[j] += residual[j] = draws->z[i * dim + j] + draws->g[i * dim + j];
     }
     for (int round = 0;; round++) {
-        rank = linalg_orthonormalize(rank, dim, fit->basis, 1e-12, fit->eigen);
+        rank = linalg_orthonormalize(rank, dim, fit->basis, 1e-12, fit->scratch);
         if (round == SUBSPACE_ROUNDS) return rank;
         project(fit->residuals, rows, dim, fit->basis, rank, fit->positions);
         memset(fit->basis, 0, rank * dim * sizeof(double));
@@ -103,30 +108,17 @@ static double scatter(const double *matrix, size_t rows, size_t rank, double *sq
     return trace;
 }
 
-/* Solves S G S = C for the scatter matrices G of the gradients and C of the positions, and returns the
- * eigenvectors of S, or null. With G = R R' and R' C R = V D V', S = B B' where B = R'^-1 V D^(1/4). */
+/* The eigenvectors of the S for which S G S = C, where G and C are the scatter matrices of the gradients and of
+ * the positions. Null if there is none. */
 static const double *solve_subspace(const MetricFit *fit, size_t rows, size_t rank) {
-    double *a = fit->squares[0], *b = fit->squares[1], *c = fit->squares[2], *root = fit->residuals;
-    double ridge = RIDGE * (scatter(fit->positions, rows, rank, c) + scatter(fit->grads, rows, rank, a));
+    double *c = fit->squares[0], *g = fit->squares[1];
+    double ridge = RIDGE * (scatter(fit->positions, rows, rank, c) + scatter(fit->grads, rows, rank, g));
     for (size_t k = 0; k < rank; k++) {
-        a[k * rank + k] += ridge;
         c[k * rank + k] += ridge;
+        g[k * rank + k] += ridge;
     }
-    linalg_cholesky(rank, a, root, fit->eigen);
-    linalg_multiply(rank, rank, rank, c, root, b);
-    memset(a, 0, rank * rank * sizeof *a);
-    linalg_add_transposed_product(rank, rank, rank, root, b, a);
-    if (!linalg_eigen(rank, a, fit->values, fit->eigen)) return NULL;
-    for (size_t k = 0; k < rank; k++) {
-        double *column = a + k * rank, weight = sqrt(sqrt(fmax(fit->values[k], 0)));
-        for (size_t i = rank; i-- > 0;) {
-            column[i] /= root[i * rank + i];
-            for (size_t j = 0; j < i; j++) column[j] -= root[i * rank + j] * column[i];
-            column[i] *= weight;
-        }
-    }
-    scatter(a, rank, rank, b);
-    return linalg_eigen(rank, b, fit->values, fit->eigen) ? b : NULL;
+    bool solved = linalg_balance(rank, c, g, fit->squares[2], fit->scratch) && linalg_eigen(rank, c, fit->values, fit->scratch);
+    return solved ? c : NULL;
 }
 
 /* The fall in the held-out loss from scaling direction k as the training draws say, or 0 if it could be
@@ -171,10 +163,11 @@ static void project_draws(const MetricFit *fit, const Draws *draws, size_t rank)
     project(draws->g, draws->rows, draws->dim, fit->basis, rank, fit->grads);
 }
 
-static void fit_directions(const MetricFit *fit, const Draws *draws, const Window *window, double step_cost,
+static void fit_directions(const MetricFit *fit, const Draws *draws, const Window *window, MetricBudget budget,
                            Metric *metric) {
-    size_t dim = draws->dim, rank = metric->most_rank, freedom = draws->training - window->chains;
-    if (3 * rank > 2 * freedom) rank = 2 * freedom / 3;
+    size_t dim = draws->dim, rank = budget.rank, freedom = draws->training - window->chains;
+    bool is_dense = rank == dim && DRAWS_PER_DIMENSION * (double)dim <= (double)freedom;
+    if (!is_dense && rank > freedom / DRAWS_PER_DIRECTION) rank = freedom / DRAWS_PER_DIRECTION;
     if (rank == 0) return;
     rank = find_subspace(fit, draws, rank);
     if (rank == 0) return;
@@ -184,7 +177,7 @@ static void fit_directions(const MetricFit *fit, const Draws *draws, const Windo
     linalg_multiply(rank, rank, dim, rotation, fit->basis, fit->residuals);
     memcpy(fit->basis, fit->residuals, rank * dim * sizeof(double));
     project_draws(fit, draws, rank);
-    choose_directions(fit, draws, window, rank, step_cost, metric);
+    choose_directions(fit, draws, window, rank, budget.step_cost, metric);
 }
 
 static void whiten_directions(const MetricFit *fit, const Draws *draws, const Metric *metric) {
@@ -202,9 +195,9 @@ static void whiten_directions(const MetricFit *fit, const Draws *draws, const Me
     for (size_t i = 0; i < size; i++) draws->g[i] += fit->residuals[i];
 }
 
-MetricQuality metric_fit(const MetricFit *fit, const Window *window, double step_cost, Metric *metric) {
+MetricQuality metric_fit(const MetricFit *fit, const Window *window, MetricBudget budget, Metric *metric) {
     size_t length = window_length(window), dim = window->dim;
-    if (length < WINDOW_LEAST_LENGTH) return (MetricQuality){.loss = INFINITY, .widest = 1, .reach = 1};
+    if (length < WINDOW_LEAST_LENGTH) return (MetricQuality){.loss = INFINITY, .widest = 1};
     Draws draws = {.rows = window_size(window),
                    .training = (length - length / 4) * window->chains,
                    .dim = dim,
@@ -212,20 +205,17 @@ MetricQuality metric_fit(const MetricFit *fit, const Window *window, double step
                    .g = window->matrices[1]};
     window_centre(window, WINDOW_POSITION, draws.z, window->vectors[0]);
     window_centre(window, WINDOW_GRAD, draws.g, window->vectors[0]);
-    MetricQuality quality = {.widest = fit_scales(&draws, window, (double *)metric->outer)};
+    MetricQuality quality = {.widest = fit_scales(&draws, window, (double *)metric->outer, fit->variances)};
     metric->rank = 0;
-    double *variances = memcpy(window->vectors[3], window->vectors[2], dim * sizeof(double));
-    fit_directions(fit, &draws, window, step_cost, metric);
+    fit_directions(fit, &draws, window, budget, metric);
+    double *last_scales = (double *)(metric->rank ? metric->inner : metric->outer);
     if (metric->rank) {
         whiten_directions(fit, &draws, metric);
-        for (size_t j = 0; j < dim; j++) ((double *)metric->inner)[j] = 1;
-        quality.widest = fit_scales(&draws, window, (double *)metric->inner);
-        variances = window->vectors[2];
+        for (size_t j = 0; j < dim; j++) last_scales[j] = 1;
+        quality.widest = fit_scales(&draws, window, last_scales, fit->variances);
     }
-    for (size_t j = 0; j < dim; j++)
-        ((double *)(metric->rank ? metric->inner : metric->outer))[j] *=
-            pow(variances[j], knob("ALPHA", 1) / 2);
-    quality.reach = pow(quality.widest, 1 - knob("ALPHA", 1));
+    /* The slowest coordinate sets the ESS, so those that the fit leaves wide get longer strides. */
+    for (size_t j = 0; j < dim; j++) last_scales[j] *= sqrt(fit->variances[j]);
     metric_prepare(metric);
     for (size_t i = draws.training * dim; i < draws.rows * dim; i++)
         quality.loss += (draws.z[i] + draws.g[i]) * (draws.z[i] + draws.g[i]);

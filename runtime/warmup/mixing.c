@@ -35,6 +35,11 @@ double mixing_step_cost(const Sampler *sampler) {
     return sampler->costs.step + metric_cost(sampler->metric.dim, sampler->metric.rank);
 }
 
+double mixing_transition_cost(const Sampler *sampler) {
+    Tally total = mixing_tally(sampler);
+    return sampler->costs.transition + mixing_step_cost(sampler) * total.evaluations / fmax(total.transitions, 1);
+}
+
 double mixing_step_size(const Sampler *sampler) {
     double sum = 0;
     for (size_t i = 0; i < sampler->chain_count; i++) sum += log(sampler->walkers[i].step_size);
@@ -58,21 +63,15 @@ double mixing_seen_correlation(const Sampler *sampler) {
 }
 
 Mixing mixing_measure(const Sampler *sampler) {
-    const Tuning *tuning = &sampler->tuning;
-    Tally total = mixing_tally(sampler);
-    double in_tails = 1 - tail_forgetting(sampler) * (tuning->steps ? FIXED_FORGETTING : NUTS_FORGETTING);
-    return (Mixing){
-        .cost = sampler->costs.transition +
-                mixing_step_cost(sampler) * total.evaluations / fmax(total.transitions, 1),
-        .correlation = fmax(in_tails, mixing_seen_correlation(sampler)),
-    };
+    double in_tails = 1 - tail_forgetting(sampler) * (sampler->tuning.steps ? FIXED_FORGETTING : NUTS_FORGETTING);
+    return (Mixing){.cost = mixing_transition_cost(sampler), .correlation = fmax(in_tails, mixing_seen_correlation(sampler))};
 }
 
 /* More steps over the same angle cost more and are rejected less. */
 void mixing_plan_fixed_orbits(Sampler *sampler) {
     Tuning *tuning = &sampler->tuning;
     Tally nuts = mixing_tally(sampler);
-    double angle = fmin(knob("TRAVEL", 1) * nuts.travel / nuts.transitions,
+    double angle = fmin(nuts.travel / nuts.transitions,
                         QUARTER_TURNS * M_PI / 2 * pow(tuning->quality.widest, knob("WPOW", 0.5)));
     double largest = 2 * atan(MOST_STEP_GROWTH * tuning->best.step_size / 2), best = 0;
     for (size_t steps = (size_t)fmax(1, ceil(angle / largest));; steps++) {

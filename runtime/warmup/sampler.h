@@ -42,6 +42,7 @@ typedef struct {
     size_t repeats; /* transitions per iteration */
     size_t steps;   /* of a fixed orbit; 0 for NUTS */
     size_t centred; /* whether the sites are */
+    size_t rank;    /* the most that the metric has been allowed */
     size_t depth;   /* the most that NUTS may reach */
 
     size_t done;                           /* warm-up iterations of this attempt, with the present window */
@@ -49,6 +50,7 @@ typedef struct {
     size_t windows;                        /* finished in this stage */
     size_t calm_windows, drifting_windows; /* in a row */
     double lengthening;                    /* of the orbit on trial, over the first that was tried */
+    size_t diverges_often;
     MetricQuality quality;
 
     /* NUTS in the last window that used it, and then the best kind of orbit on trial. */
@@ -106,6 +108,7 @@ Mixing mixing_measure(const Sampler *sampler);
 /* Of one transition, as far as the window shows it; mixing_measure also allows for the tails. */
 double mixing_seen_correlation(const Sampler *sampler);
 double mixing_step_cost(const Sampler *sampler);
+double mixing_transition_cost(const Sampler *sampler);
 
 /* The geometric mean over the chains. */
 double mixing_step_size(const Sampler *sampler);

@@ -38,8 +38,8 @@ enum { MOST_TRIALS = 3 };
 #define LEAST_ORBIT_GROWTH knob("GROW", 1.5)
 #define MOST_ORBIT_GROWTH knob("MGROW", 3)
 
-/* A run whose transitions already take this many steps is not tried again. */
-static const double MOST_RETRIED_STEPS = 4096;
+/* Smaller steps do not cure more divergences than this, which come from a wall in the density. */
+static const double MOST_RETRIED_DIVERGENCE = 0.2;
 
 static size_t length_for(const Sampler *sampler, size_t draws) {
     size_t length = (draws + sampler->chain_count - 1) / sampler->chain_count;
@@ -124,6 +124,7 @@ static void after_tuning(Sampler *sampler) {
     Tuning *tuning = &sampler->tuning;
     Tally tally = mixing_tally(sampler);
     tuning->best.mixing = mixing_measure(sampler);
+    tuning->diverges_often = tally.divergences > MOST_RETRIED_DIVERGENCE * tally.transitions;
     tuning->best.step_size = mixing_step_size(sampler);
     mixing_set_step_size(sampler, tuning->best.step_size);
     if (!tuning->attempt && tally.travel > 0 && !tally.divergences &&
@@ -184,7 +185,7 @@ static size_t window_to_run(const Sampler *sampler) {
 
 /* Early orbits are kept short, since the metric that makes long ones needless is about to be found. */
 static size_t depth_limit(const Tuning *tuning) {
-    size_t usual = USUAL_DEPTH + tuning->caution, early = FIRST_LEARN_DEPTH + tuning->windows;
+    size_t usual = USUAL_DEPTH, early = FIRST_LEARN_DEPTH + tuning->windows;
     if (tuning->stage == STAGE_SETTLE) return SETTLE_DEPTH + (tuning->windows >= 4) + (tuning->windows >= 8);
     if (tuning->drifting_windows >= RUNAWAY_WINDOWS) return tuning->depth;
     return tuning->stage == STAGE_LEARN && early < usual ? early : usual;
@@ -233,14 +234,14 @@ bool schedule_retry(void *shared, RetryReason reason) {
     Tuning *tuning = &sampler->tuning;
     if (!sampler->density->dim || sampler->warmup == FUNNEL_NO_WARMUP ||
         tuning->drifting_windows >= RUNAWAY_WINDOWS ||
-        tuning->best.mixing.cost > MOST_RETRIED_STEPS * mixing_step_cost(sampler))
+        tuning->diverges_often)
         return false;
     bool was_short = !sampler->warmup && !tuning->attempt &&
                      tuning->done < length_for(sampler, RETRY_DRAWS) << RETRY_LEARN_WINDOWS;
     if (reason == RETRY_SLOW ? !was_short : tuning->caution == MOST_CAUTION) return false;
     *tuning = (Tuning){.attempt = tuning->attempt + 1,
                        .caution = tuning->caution + (reason == RETRY_DIVERGED),
-                       .repeats = 1,
+                       .repeats = 1, .centred = tuning->centred, .rank = tuning->rank,
                        .quality = tuning->quality};
     return true;
 }

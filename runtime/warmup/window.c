@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-/* Longer windows are thinned. The first two are for all chains together. */
-enum { MOST_NUMBERS = 1 << 24, MOST_ROWS = 512, FEWEST_ROWS_PER_CHAIN = 8 };
+/* Longer windows are thinned. All but the last are for all chains together. */
+enum { MOST_NUMBERS = 1 << 24, USUAL_ROWS = 512, ROWS_PER_RANK = 8, FEWEST_ROWS_PER_CHAIN = 8 };
 
 static size_t part_offset(const Window *window, WindowPart part) {
     size_t dim = window->dim, offsets[] = {0, dim, dim + 1, 2 * dim + 1, 2 * dim + 1 + window->site_count};
@@ -15,10 +15,11 @@ static size_t part_size(const Window *window, WindowPart part) {
     return part == WINDOW_LOGP ? 1 : part < WINDOW_SITE_VALUE ? window->dim : window->site_count;
 }
 
-void window_init(Window *window, const Density *density, size_t chains, Arena *arena) {
+void window_init(Window *window, const Density *density, size_t chains, size_t most_rank, Arena *arena) {
     *window = (Window){.chains = chains, .dim = density->dim, .site_count = density->sites.count};
     size_t width = 2 * (window->dim + window->site_count) + 1;
-    size_t rows = (MOST_NUMBERS / width < MOST_ROWS ? MOST_NUMBERS / width : MOST_ROWS) / chains;
+    size_t wanted = ROWS_PER_RANK * most_rank > USUAL_ROWS ? ROWS_PER_RANK * most_rank : USUAL_ROWS;
+    size_t rows = (MOST_NUMBERS / width < wanted ? MOST_NUMBERS / width : wanted) / chains;
     if (rows < FEWEST_ROWS_PER_CHAIN) rows = FEWEST_ROWS_PER_CHAIN;
     window->traces = ARENA_NEW(arena, Trace *, chains);
     for (size_t i = 0; i < chains; i++) {

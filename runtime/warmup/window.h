@@ -15,7 +15,7 @@ typedef struct {
 typedef enum { WINDOW_POSITION, WINDOW_LOGP, WINDOW_GRAD, WINDOW_SITE_VALUE, WINDOW_SITE_SCORE } WindowPart;
 
 /* The arena must have `on_failure` set. */
-void window_init(Window *window, const Density *density, size_t chains, Arena *arena);
+void window_init(Window *window, const Density *density, size_t chains, size_t most_rank, Arena *arena);
 void window_rewind(Window *window);
 
 /* Adds the chain's state, and observes its sites if asked, which costs a gradient. */
