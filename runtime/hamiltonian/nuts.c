@@ -8,8 +8,8 @@
 /* Weights are relative to a reference energy, which drops whenever one would pass exp of this. */
 static const double MOST_LOG_WEIGHT = 200;
 
-/* A span made of more leapfrog steps than this counts as turned, which bounds the work of a transition. Like a
- * U-turn, that is a property of the span alone, so it keeps the sampler reversible. */
+/* A span made of more leapfrog steps than this counts as turned, which bounds the work of a transition. Like
+ * a U-turn, that is a property of the span alone, so it keeps the sampler reversible. */
 enum { MOST_PARTS = 1 << 14 };
 
 typedef struct {

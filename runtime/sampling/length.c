@@ -81,7 +81,8 @@ double run_affordable_growth(const Run *run) {
     if (run->options.sampler) return INFINITY;
     double spent = 0;
     for (size_t i = 0; i < run->options.chains; i++) spent += (double)run->chains[i].evaluations;
-    return MOST_GRADIENTS * (double)(run->options.chains * run->options.thin) * (double)run_first_goal(run) / spent;
+    return MOST_GRADIENTS * (double)(run->options.chains * run->options.thin) * (double)run_first_goal(run) /
+           spent;
 }
 
 bool run_mixes_slowly(const Run *run) {

@@ -1,7 +1,6 @@
 #include "runtime/warmup/climb.h"
 
 #include "runtime/simd/kernels.h"
-#include "runtime/warmup/knob.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,7 +8,7 @@
 enum { FIRST_PROBES = 2, MOST_ITERATIONS = 500, MOST_BACKTRACKS = 40 };
 
 /* The climb ends after this many iterations that do not raise the best score by LEAST_PROGRESS. */
-#define PATIENCE knob("PATIENCE", 6)
+enum { PATIENCE = 6 };
 static const double LEAST_PROGRESS = 1;
 
 /* A step must gain this share of what the slope promises, or it is shortened. */
@@ -137,9 +136,7 @@ void climb_to_bulk(const Climb *climb, Scout *scout, Chain *chain) {
     stand_at_chain(&path);
     keep_as_best(&path);
     for (int i = 0; i < FIRST_PROBES; i++) probe(&path);
-    double first = path.logp;
-    int i = 0;
-    for (int idle = 0; i < MOST_ITERATIONS && idle < PATIENCE; i++) {
+    for (int i = 0, idle = 0; i < MOST_ITERATIONS && idle < PATIENCE; i++) {
         find_direction(&path);
         if (!search_line(&path)) break;
         learn_curvature(&path);
@@ -149,7 +146,5 @@ void climb_to_bulk(const Climb *climb, Scout *scout, Chain *chain) {
     memcpy(chain->position, climb->best_position, path.bytes);
     memcpy(path.scales, climb->best_scales, path.bytes);
     chain_evaluate(chain);
-    TRACE("climb %d its %lu evals %.1f -> %.1f (top %.1f)\n", i, chain->evaluations, first, chain->logp,
-          path.logp);
     scout_restart(scout, chain);
 }

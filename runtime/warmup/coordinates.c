@@ -1,13 +1,11 @@
 /* Fitting the coordinates that all chains move in: the sites, and the metric on top of them. */
-#include "runtime/warmup/knob.h"
 #include "runtime/warmup/sampler.h"
 
 #include <math.h>
 
 /* Centring must cut the Fisher divergence to this share, since a window may have missed a neck. Below
  * SMALL_LOSS it is not tried. */
-#define CENTRED_LOSS_SHARE knob("CSHARE", 0.5)
-static const double SMALL_LOSS = 2;
+static const double CENTRED_LOSS_SHARE = 0.5, SMALL_LOSS = 2;
 
 /* The rank allowed never falls, since it may be what has made transitions cheap. */
 static MetricQuality fit_into(Sampler *sampler, Metric *metric) {
@@ -17,10 +15,7 @@ static MetricQuality fit_into(Sampler *sampler, Metric *metric) {
     };
     if (budget.rank < sampler->tuning.rank) budget.rank = sampler->tuning.rank;
     sampler->tuning.rank = budget.rank;
-    MetricQuality quality = metric_fit(&sampler->fit, &sampler->window, budget, metric);
-    TRACE("   fit: rank %zu/%zu loss %.3g widest %.3g\n", metric->rank, budget.rank, quality.loss,
-          quality.widest);
-    return quality;
+    return metric_fit(&sampler->fit, &sampler->window, budget, metric);
 }
 
 /* A better metric allows larger steps at once. The energy error grows as the step size^2 times sqrt(loss). */

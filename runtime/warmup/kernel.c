@@ -4,7 +4,6 @@
 #include "runtime/hamiltonian/step_size.h"
 #include "runtime/sampling/discrete.h"
 #include "runtime/support/error.h"
-#include "runtime/warmup/knob.h"
 #include "runtime/warmup/sampler.h"
 
 enum { ACCEPTANCE, STEP_SIZE, DEPTH, GRADIENTS, DIVERGENT, SATURATED, ENERGY, STATISTIC_COUNT };
@@ -20,21 +19,18 @@ static const double FIRST_STEP_SIZE = 0.5, FIRST_SLICE_WIDTH = 4;
 
 /* Each degree of caution adds halvings, and divides the tolerance and the inaccuracy that is aimed at. */
 enum { USUAL_HALVINGS = 10, HALVINGS_PER_CAUTION = 2 };
-#define TOLERANCE knob("TOL", 2.5)
-#define INACCURACY knob("INACC", 0.15)
+static const double TOLERANCE = 2.5, INACCURACY = 0.15;
 
 /* While chains settle, the step size keeps up with them, and a fall in energy is no error. */
-#define SETTLING_ACCEPTANCE knob("STARGET", 0.7)
-#define SETTLING_GAIN knob("SGAIN", 0.7)
+static const double SETTLING_ACCEPTANCE = 0.7, SETTLING_GAIN = 0.7;
 
 /* Step sizes and numbers of steps vary by these shares, so that no orbit resonates with the target. */
-#define STEP_JITTER knob("SJIT", 0.15)
-#define LENGTH_JITTER knob("JIT", 0.3)
+static const double STEP_JITTER = 0.15, LENGTH_JITTER = 0.3;
 
 /* Where the density is stiffer than usual, a long fixed orbit may be rejected time after time. NUTS, which
  * can stop part of the way, takes a share of the turns to free the chain. */
 enum { SAFE_FIXED_STEPS = 3 };
-#define NUTS_SHARE knob("NSHARE", 0.125)
+static const double NUTS_SHARE = 0.125;
 
 static funnel_status needs(const funnel_sample_options *options, funnel_scale *scale, unsigned *wanted,
                            funnel_error *error) {
@@ -161,7 +157,9 @@ static void step(void *shared, Chain *chain, bool warming_up, double *statistics
 static void transfer(void *shared, Archive *archive) {
     Sampler *sampler = shared;
     ARCHIVE(archive, sampler->tuning);
-    if (sampler->tuning.stage > STAGE_SAMPLE || sampler->tuning.rank > sampler->metric.most_rank || !sampler->tuning.repeats) archive->failed = true;
+    if (sampler->tuning.stage > STAGE_SAMPLE || sampler->tuning.rank > sampler->metric.most_rank ||
+        !sampler->tuning.repeats)
+        archive->failed = true;
     metric_transfer(&sampler->metric, archive);
     sites_transfer(&sampler->sites, sampler->chains, sampler->chain_count, archive);
     window_transfer(&sampler->window, archive);

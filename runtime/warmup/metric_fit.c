@@ -4,7 +4,6 @@
 
 #include "runtime/linalg/linalg.h"
 #include "runtime/linalg/spectral.h"
-#include "runtime/warmup/knob.h"
 
 #include <math.h>
 #include <string.h>
@@ -15,8 +14,12 @@ static const double LEAST_SCALE = 1e-100, MOST_SCALE = 1e100;
 static const double RIDGE = 1e-13;
 
 /* Training draws that are needed to fit all directions at once, and to pick out a few. */
-#define DRAWS_PER_DIMENSION knob("DPDIM", 1.5)
-#define DRAWS_PER_DIRECTION knob("DPDIR", 4)
+static const double DRAWS_PER_DIMENSION = 1.5;
+enum { DRAWS_PER_DIRECTION = 6 };
+
+/* A gain must pass this many times its root sum of squares over the held-out draws, which one draw alone
+ * cannot do, and GAIN_PER_COST times the share that the direction adds to the cost of a step. */
+static const double SIGNIFICANCE = 1.2, GAIN_PER_COST = 5;
 
 enum { SUBSPACE_ROUNDS = 3 };
 
@@ -31,11 +34,13 @@ void metric_fit_init(MetricFit *fit, const Window *window, size_t most_rank, Are
     *fit = (MetricFit){
         .residuals = ARENA_NEW(arena, double, most_rank ? rows * window->dim : 0),
         .basis = ARENA_NEW(arena, double, most_rank * window->dim),
-        .positions = ARENA_NEW(arena, double, rows *most_rank),
-        .grads = ARENA_NEW(arena, double, rows *most_rank),
+        .positions = ARENA_NEW(arena, double, most_rank *rows),
+        .grads = ARENA_NEW(arena, double, most_rank *rows),
         .variances = ARENA_NEW(arena, double, window->dim),
         .values = ARENA_NEW(arena, double, most_rank),
-        .scratch = ARENA_NEW(arena, double, linalg_eigen_scratch_size(most_rank) + linalg_scratch_size(most_rank, 0) + most_rank),
+        .scratch =
+            ARENA_NEW(arena, double,
+                      linalg_eigen_scratch_size(most_rank) + linalg_scratch_size(most_rank, 0) + most_rank),
     };
     for (size_t i = 0; i < 3; i++) fit->squares[i] = ARENA_NEW(arena, double, most_rank *most_rank);
 }
@@ -108,8 +113,8 @@ static double scatter(const double *matrix, size_t rows, size_t rank, double *sq
     return trace;
 }
 
-/* The eigenvectors of the S for which S G S = C, where G and C are the scatter matrices of the gradients and of
- * the positions. Null if there is none. */
+/* The eigenvectors of the S for which S G S = C, where G and C are the scatter matrices of the gradients and
+ * of the positions. Null if there is none. */
 static const double *solve_subspace(const MetricFit *fit, size_t rows, size_t rank) {
     double *c = fit->squares[0], *g = fit->squares[1];
     double ridge = RIDGE * (scatter(fit->positions, rows, rank, c) + scatter(fit->grads, rows, rank, g));
@@ -117,7 +122,8 @@ static const double *solve_subspace(const MetricFit *fit, size_t rows, size_t ra
         c[k * rank + k] += ridge;
         g[k * rank + k] += ridge;
     }
-    bool solved = linalg_balance(rank, c, g, fit->squares[2], fit->scratch) && linalg_eigen(rank, c, fit->values, fit->scratch);
+    bool solved = linalg_balance(rank, c, g, fit->squares[2], fit->scratch) &&
+                  linalg_eigen(rank, c, fit->values, fit->scratch);
     return solved ? c : NULL;
 }
 
@@ -132,14 +138,14 @@ static double held_out_gain(const MetricFit *fit, const Draws *draws, size_t ran
         sum += gain;
         squares += gain * gain;
     }
-    return sum > knob("SIG", 1.2) * sqrt(squares) ? sum / (double)(draws->rows - draws->training) : 0;
+    return sum > SIGNIFICANCE * sqrt(squares) ? sum / (double)(draws->rows - draws->training) : 0;
 }
 
 static void choose_directions(const MetricFit *fit, const Draws *draws, const Window *window, size_t rank,
                               double step_cost, Metric *metric) {
     size_t dim = draws->dim, worthwhile = 0;
     double *z_squares = window->vectors[0], *g_squares = window->vectors[1], *gains = window->vectors[2];
-    double least_gain = knob("GAIN1", 5) * metric_cost(dim, rank) / (double)rank / step_cost;
+    double least_gain = GAIN_PER_COST * metric_cost(dim, rank) / (double)rank / step_cost;
     sum_squares(fit->positions, draws->training, rank, z_squares);
     sum_squares(fit->grads, draws->training, rank, g_squares);
     for (size_t k = 0; k < rank; k++) {
@@ -163,8 +169,8 @@ static void project_draws(const MetricFit *fit, const Draws *draws, size_t rank)
     project(draws->g, draws->rows, draws->dim, fit->basis, rank, fit->grads);
 }
 
-static void fit_directions(const MetricFit *fit, const Draws *draws, const Window *window, MetricBudget budget,
-                           Metric *metric) {
+static void fit_directions(const MetricFit *fit, const Draws *draws, const Window *window,
+                           MetricBudget budget, Metric *metric) {
     size_t dim = draws->dim, rank = budget.rank, freedom = draws->training - window->chains;
     bool is_dense = rank == dim && DRAWS_PER_DIMENSION * (double)dim <= (double)freedom;
     if (!is_dense && rank > freedom / DRAWS_PER_DIRECTION) rank = freedom / DRAWS_PER_DIRECTION;

@@ -11,7 +11,7 @@ typedef struct {
     double *residuals, *basis;   /* rows x dim and rank x dim */
     double *positions, *grads;   /* rows x rank */
     double *squares[3], *values; /* rank x rank, and rank */
-    double *variances; /* dim */
+    double *variances;           /* dim */
     double *scratch;
 } MetricFit;
 

@@ -1,5 +1,4 @@
 /* How well the chains mixed in a window, and at what cost. The constants were measured on example models. */
-#include "runtime/warmup/knob.h"
 #include "runtime/warmup/sampler.h"
 
 #include <math.h>
@@ -8,14 +7,12 @@
 static const double NUTS_FORGETTING = 0.75, FIXED_FORGETTING = 0.95;
 
 /* The correlation of the tails is about 1 - widest^-TAIL_POWER, where `widest` is 1 for a Gaussian. */
-#define TAIL_POWER knob("TAILPOW", 7)
-#define MOST_TAIL_CORRELATION knob("TAILMAX", 0.6)
+static const double TAIL_POWER = 7, MOST_TAIL_CORRELATION = 0.6;
 
-/* A fixed orbit turns the widest coordinate by this many quarter circles, in steps at most this many times
- * those of NUTS. A rejection counts extra, since most happen in the tails. */
-#define QUARTER_TURNS knob("WIDE", 1.05)
-#define MOST_STEP_GROWTH knob("SHRINK", 1.1)
-#define REJECTION_WEIGHT knob("REJ", 1.5)
+/* A fixed orbit turns by this many quarter circles on a Gaussian, and never further than NUTS goes on
+ * average. Its steps are at most MOST_STEP_GROWTH times those of NUTS. A rejection counts extra, since most
+ * happen in the tails. */
+static const double QUARTER_TURNS = 1.05, MOST_STEP_GROWTH = 1.1, REJECTION_WEIGHT = 1.5;
 
 Tally mixing_tally(const Sampler *sampler) {
     Tally total = {0};
@@ -37,7 +34,8 @@ double mixing_step_cost(const Sampler *sampler) {
 
 double mixing_transition_cost(const Sampler *sampler) {
     Tally total = mixing_tally(sampler);
-    return sampler->costs.transition + mixing_step_cost(sampler) * total.evaluations / fmax(total.transitions, 1);
+    return sampler->costs.transition +
+           mixing_step_cost(sampler) * total.evaluations / fmax(total.transitions, 1);
 }
 
 double mixing_step_size(const Sampler *sampler) {
@@ -50,8 +48,7 @@ void mixing_set_step_size(Sampler *sampler, double step_size) {
     for (size_t i = 0; i < sampler->chain_count; i++) sampler->walkers[i].step_size = step_size;
 }
 
-/* A short window seldom visits the tails, so their mixing is told from how far from Gaussian the target is.
- */
+/* A short window seldom visits the tails, so their mixing is told from the fit of the metric. */
 static double tail_forgetting(const Sampler *sampler) {
     const Tuning *tuning = &sampler->tuning;
     double forgetting = fmax(1 - MOST_TAIL_CORRELATION, pow(tuning->quality.widest, -TAIL_POWER));
@@ -63,17 +60,19 @@ double mixing_seen_correlation(const Sampler *sampler) {
 }
 
 Mixing mixing_measure(const Sampler *sampler) {
-    double in_tails = 1 - tail_forgetting(sampler) * (sampler->tuning.steps ? FIXED_FORGETTING : NUTS_FORGETTING);
-    return (Mixing){.cost = mixing_transition_cost(sampler), .correlation = fmax(in_tails, mixing_seen_correlation(sampler))};
+    double in_tails =
+        1 - tail_forgetting(sampler) * (sampler->tuning.steps ? FIXED_FORGETTING : NUTS_FORGETTING);
+    return (Mixing){.cost = mixing_transition_cost(sampler),
+                    .correlation = fmax(in_tails, mixing_seen_correlation(sampler))};
 }
 
 /* More steps over the same angle cost more and are rejected less. */
 void mixing_plan_fixed_orbits(Sampler *sampler) {
     Tuning *tuning = &sampler->tuning;
     Tally nuts = mixing_tally(sampler);
-    double angle = fmin(nuts.travel / nuts.transitions,
-                        QUARTER_TURNS * M_PI / 2 * pow(tuning->quality.widest, knob("WPOW", 0.5)));
     double largest = 2 * atan(MOST_STEP_GROWTH * tuning->best.step_size / 2), best = 0;
+    double angle = QUARTER_TURNS * M_PI / 2 * sqrt(tuning->quality.widest);
+    angle = fmin(angle, fmin(nuts.travel / nuts.transitions, ldexp(largest, (int)tuning->depth)));
     for (size_t steps = (size_t)fmax(1, ceil(angle / largest));; steps++) {
         double step_size = 2 * tan(angle / (double)steps / 2);
         double rejection = REJECTION_WEIGHT * step_size * step_size * nuts.roughness / nuts.transitions;

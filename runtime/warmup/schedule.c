@@ -1,23 +1,21 @@
 /* Decides, between windows of warm-up, what to fit and what to do next. Each stage lasts until it has done
  * its job, so a near-Gaussian target takes about 50 iterations and a hard one about 1,000. */
-#include "runtime/warmup/knob.h"
 #include "runtime/warmup/sampler.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Window lengths: iterations of each chain, and draws of all chains together. Learning doubles its windows.
- */
-enum { SHORTEST_WINDOW = 10, ALL_DISCRETE_WARMUP = 200, RETRY_DRAWS = 128 };
-#define LEARN_DRAWS knob("LEARN", 64)
-#define TRIAL_DRAWS knob("TRIAL", 48)
+/* Window lengths, in iterations of each chain and in draws of all chains together. */
+enum { SHORTEST_WINDOW = 10, ALL_DISCRETE_WARMUP = 200 };
+enum { LEARN_DRAWS = 64, RETRY_DRAWS = 128, TUNE_DRAWS = 48 };
 
-enum { MOST_SETTLE_WINDOWS = 30, WINDOWS_PER_RESCUE = 8, MOST_LEARN_WINDOWS = 6, RETRY_LEARN_WINDOWS = 4 };
-enum { CENTRING_WINDOW = 2 }; /* the first in which the scales of the hierarchy have ranged freely */
-enum { USUAL_DEPTH = 10, MOST_CAUTION = 2 };
-#define SETTLE_DEPTH knob("SDEPTH", 3)
-#define FIRST_LEARN_DEPTH knob("LDEPTH", 5)
-#define SITE_CALM_WINDOWS knob("CALM", 2)
+/* Settling ends with a calm window, or with two if there are sites, which are fitted in between. */
+enum { MOST_SETTLE_WINDOWS = 30, WINDOWS_PER_RESCUE = 8 };
+
+/* Learning doubles its windows. The second is the first in which the scales of a hierarchy range freely. */
+enum { MOST_LEARN_WINDOWS = 6, RETRY_LEARN_WINDOWS = 4, CENTRING_WINDOW = 2 };
+
+enum { SETTLE_DEPTH = 3, FIRST_LEARN_DEPTH = 5, USUAL_DEPTH = 10 };
 
 /* After this many windows of long, accurate orbits that never turn, the posterior looks improper. Learning
  * stops, or the chains would run on to where rounding swamps the density. */
@@ -25,21 +23,20 @@ enum { RUNAWAY_WINDOWS = 3 };
 
 /* Learning ends when the Fisher divergence is under EXACT_LOSS. Otherwise it goes on while each window is
  * WORTHWHILE_GAIN times as efficient as the last, or while iterations are correlated above SLOW. */
-#define EXACT_LOSS knob("EXACT", 0.1)
-#define WORTHWHILE_GAIN knob("WORTH", 1.5)
-#define SLOW knob("SLOW", 0.7)
+static const double EXACT_LOSS = 0.1, WORTHWHILE_GAIN = 1.5, SLOW = 0.7;
 
 /* Where NUTS transitions are correlated above this, the scale changes from place to place, and no one length
  * of orbit will do. */
-#define TOO_SLOW_FOR_FIXED knob("FIXCORR", 0.85)
+static const double TOO_SLOW_FOR_FIXED = 0.85;
 
+/* Trials are longer above ROUGH_LOSS. If one's iterations are correlated above SLOW_TRIAL, the next has
+ * longer orbits. */
 enum { MOST_TRIALS = 3 };
-#define SLOW_TRIAL knob("SLOWT", 0.35)
-#define LEAST_ORBIT_GROWTH knob("GROW", 1.5)
-#define MOST_ORBIT_GROWTH knob("MGROW", 3)
+static const double ROUGH_LOSS = 1, SLOW_TRIAL = 0.35, LEAST_ORBIT_GROWTH = 1.5, MOST_ORBIT_GROWTH = 3;
 
 /* Smaller steps do not cure more divergences than this, which come from a wall in the density. */
 static const double MOST_RETRIED_DIVERGENCE = 0.2;
+enum { MOST_CAUTION = 2 };
 
 static size_t length_for(const Sampler *sampler, size_t draws) {
     size_t length = (draws + sampler->chain_count - 1) / sampler->chain_count;
@@ -77,7 +74,7 @@ static void after_settling(Sampler *sampler, bool must_end) {
     if ((is_calm || tuning->windows % WINDOWS_PER_RESCUE == 0) && settle_rescue_strays(sampler))
         is_calm = false;
     tuning->calm_windows = is_calm ? tuning->calm_windows + 1 : 0;
-    bool has_settled = tuning->calm_windows >= (sampler->sites.count ? SITE_CALM_WINDOWS : 1);
+    bool has_settled = tuning->calm_windows >= (sampler->sites.count ? 2 : 1);
     if (!must_end && !has_settled && tuning->windows < MOST_SETTLE_WINDOWS) {
         settle_fit_sites(sampler);
         return;
@@ -94,9 +91,8 @@ static bool has_learnt(const Sampler *sampler, Mixing before, bool is_slow) {
     if (is_slow || settle_is_climbing(sampler)) return false;
     if (tuning->attempt) return tuning->windows >= RETRY_LEARN_WINDOWS;
     if (tuning->quality.loss < EXACT_LOSS) return true;
-    return tuning->windows >= knob("LWIN", 2) &&
-           costs_best_efficiency(&sampler->costs, tuning->best.mixing) <
-               WORTHWHILE_GAIN * costs_best_efficiency(&sampler->costs, before);
+    return tuning->windows >= 2 && costs_best_efficiency(&sampler->costs, tuning->best.mixing) <
+                                       WORTHWHILE_GAIN * costs_best_efficiency(&sampler->costs, before);
 }
 
 /* A change of the sites spoils the metric a little, so the last window changes none. */
@@ -113,7 +109,7 @@ static void after_learning(Sampler *sampler, bool must_end) {
     bool is_done = !sampler->warmup && has_learnt(sampler, before, is_slow);
     if (!must_end && tuning->windows == CENTRING_WINDOW && coordinates_try_centring(sampler)) return;
     if (must_end || is_done) {
-        enter(sampler, STAGE_TUNE, length_for(sampler, TRIAL_DRAWS) + tuning->length / 8);
+        enter(sampler, STAGE_TUNE, length_for(sampler, TUNE_DRAWS) + tuning->length / 8);
         return;
     }
     coordinates_refit_sites(sampler);
@@ -131,7 +127,7 @@ static void after_tuning(Sampler *sampler) {
         tuning->best.mixing.correlation < TOO_SLOW_FOR_FIXED)
         mixing_plan_fixed_orbits(sampler);
     if (tuning->steps || sampler->warmup)
-        enter(sampler, STAGE_TRIAL, tuning->length * (tuning->quality.loss > 1 ? knob("TLEN", 2) : 1));
+        enter(sampler, STAGE_TRIAL, tuning->length * (tuning->quality.loss > ROUGH_LOSS ? 2 : 1));
     else
         begin_sampling(sampler);
 }
@@ -185,24 +181,15 @@ static size_t window_to_run(const Sampler *sampler) {
 
 /* Early orbits are kept short, since the metric that makes long ones needless is about to be found. */
 static size_t depth_limit(const Tuning *tuning) {
-    size_t usual = USUAL_DEPTH, early = FIRST_LEARN_DEPTH + tuning->windows;
+    size_t early = FIRST_LEARN_DEPTH + tuning->windows;
     if (tuning->stage == STAGE_SETTLE) return SETTLE_DEPTH + (tuning->windows >= 4) + (tuning->windows >= 8);
     if (tuning->drifting_windows >= RUNAWAY_WINDOWS) return tuning->depth;
-    return tuning->stage == STAGE_LEARN && early < usual ? early : usual;
+    return tuning->stage == STAGE_LEARN && early < USUAL_DEPTH ? early : USUAL_DEPTH;
 }
 
 static void end_window(Sampler *sampler) {
     bool must_end = stage_room(sampler) == 0;
     sampler->tuning.windows++;
-    Tuning *tuning = &sampler->tuning;
-    Tally total = mixing_tally(sampler);
-    if (tuning->stage)
-        TRACE("stage %zu len %zu x%zu L %zu: step %.3g grads/trans %.1f travel %.2f div %.0f corr %.2f lp "
-              "%.1f %.1f\n",
-              tuning->stage, tuning->length, tuning->repeats, tuning->steps, mixing_step_size(sampler),
-              total.evaluations / total.transitions, total.travel / total.transitions, total.divergences,
-              window_correlation(&sampler->window), sampler->chains[0].logp,
-              sampler->chains[sampler->chain_count - 1].logp); // TRACE
     switch ((Stage)sampler->tuning.stage) {
     case STAGE_NEW: begin(sampler); break;
     case STAGE_SETTLE: after_settling(sampler, must_end); break;
@@ -221,8 +208,6 @@ size_t schedule_next_window(void *shared) {
     do end_window(sampler);
     while (tuning->stage != STAGE_SAMPLE && stage_room(sampler) == 0);
     tuning->depth = depth_limit(tuning);
-    if (tuning->stage == STAGE_SAMPLE)
-        TRACE("sample x%zu L %zu step %.3g\n", tuning->repeats, tuning->steps, mixing_step_size(sampler));
     size_t length = tuning->stage == STAGE_SAMPLE ? 0 : window_to_run(sampler);
     tuning->done += length;
     return length;
@@ -233,15 +218,15 @@ bool schedule_retry(void *shared, RetryReason reason) {
     Sampler *sampler = shared;
     Tuning *tuning = &sampler->tuning;
     if (!sampler->density->dim || sampler->warmup == FUNNEL_NO_WARMUP ||
-        tuning->drifting_windows >= RUNAWAY_WINDOWS ||
-        tuning->diverges_often)
+        tuning->drifting_windows >= RUNAWAY_WINDOWS || tuning->diverges_often)
         return false;
     bool was_short = !sampler->warmup && !tuning->attempt &&
                      tuning->done < length_for(sampler, RETRY_DRAWS) << RETRY_LEARN_WINDOWS;
     if (reason == RETRY_SLOW ? !was_short : tuning->caution == MOST_CAUTION) return false;
     *tuning = (Tuning){.attempt = tuning->attempt + 1,
                        .caution = tuning->caution + (reason == RETRY_DIVERGED),
-                       .repeats = 1, .centred = tuning->centred, .rank = tuning->rank,
+                       .repeats = 1,
+                       .rank = tuning->rank,
                        .quality = tuning->quality};
     return true;
 }

@@ -1,11 +1,10 @@
 #include "runtime/warmup/scout.h"
-#include "runtime/warmup/knob.h"
 
 #include <math.h>
 #include <string.h>
 
-#define MEMORY knob("MEMORY", 0.7)
-#define MOST_CHANGE knob("CHANGE", 3)
+/* Each move discounts the sums by MEMORY, and changes a scale by at most the factor MOST_CHANGE. */
+static const double MEMORY = 0.7, MOST_CHANGE = 3;
 static const double LEAST_SCALE = 1e-100, MOST_SCALE = 1e100;
 
 void scout_init(Scout *scout, size_t dim, Arena *arena) {
