@@ -9,8 +9,8 @@ typedef struct {
     funnel_draws values;        /* with names */
     const bool *value_is_fixed; /* constant by construction; may be null */
 
-    /* The first `continuous_count` values are continuous parameters, which must move. The rest are discrete or
-     * reported, and may rightly be constant or change rarely. */
+    /* The first `continuous_count` values are continuous parameters, which must move. The rest are discrete
+     * or reported, and may rightly be constant or change rarely. */
     size_t continuous_count;
 
     /* As many draws as `values`, with names. These are read if present, and others are ignored:
@@ -19,13 +19,16 @@ typedef struct {
      *   divergent__    not 0 if the transition diverged or ran out of step halvings
      *   saturated__    not 0 if it stopped at the depth limit
      *   rejection__    the share of the transition's proposals that were rejected
+     *   violations__   how often an event rate was found above its bound, among `flips__` events
+     *   inner_drift__  what the second half of an inner chain changed, which has mean 0 if it is long enough
      *   log_weight__   the draw's log importance weight, if draws are weighted */
     funnel_draws statistics;
 
-    /* For the score identities. Positions may be an evenly thinned subset of the draws; about 1,000 a chain are
-     * enough. A sampler that has gradients gives `positions` (named by coordinate) and `scores`, in whatever
-     * coordinates each chain ran in. One that has none gives whole positions in the model's own unconstrained
-     * coordinates, and the model's FUNNEL_NON_CENTRED `density` (or any density, if it has no sites). */
+    /* For the score identities. Positions may be an evenly thinned subset of the draws; about 1,000 a chain
+     * are enough. A sampler that has gradients gives `positions` (named by coordinate) and `scores`, in
+     * whatever coordinates each chain ran in. One that has none gives whole positions in the model's own
+     * unconstrained coordinates, and the model's FUNNEL_NON_CENTRED `density` (or any density, if it has no
+     * sites). */
     funnel_draws positions, scores;
     const Density *density;
 

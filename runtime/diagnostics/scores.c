@@ -11,7 +11,6 @@ static const double LEAST_COUPLING = 0.5; /* of a coordinate that is taken to se
 static const double LEAST_ESS = 25;       /* with less, a standard error means nothing */
 static const double SIDE_Z = 2;           /* a shift that says which side is missing */
 static const double CLEAR_FAILURE = 1.5;  /* below this multiple of the limit, a longer run decides */
-static const double FLAT = 0.999;         /* the mean of a spread series whose score is nil */
 enum {
     FEWEST_DRAWS = 300,
     MOST_SCALES = 3,
@@ -34,9 +33,9 @@ typedef struct {
 /* Mean over standard error. Spread series are far from symmetric, so the ratio is corrected for skewness by
  * Hall's transformation (1992), but never enlarged by it, and then taken from Student's scale to the normal.
  */
-static double z_score(Tester *tester, const double *series, double *mean) {
+static double z_score(Tester *tester, const double *series) {
     funnel_summary summary = series_moments(&tester->summariser, series);
-    *mean = summary.mean;
+
     if (summary.undefined) return 0;
     size_t count = tester->summariser.count;
     double ess = fmin(pow(summary.sd / summary.mcse, 2), (double)count), skewness = 0;
@@ -50,12 +49,20 @@ static double z_score(Tester *tester, const double *series, double *mean) {
     return copysign(sqrt(ess * log1p(ratio * ratio)), ratio);
 }
 
+static bool is_constant(const double *series, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (series[i] != series[0]) return false;
+    return true;
+}
+
 static Outcome test_coordinate(Tester *tester, size_t coordinate, bool non_centred) {
+    size_t count = tester->summariser.count;
     identities_series(&tester->identities, coordinate, non_centred, tester->shift, tester->spread);
-    double mean;
-    Outcome outcome = {.shift_z = z_score(tester, tester->shift, &mean)};
-    outcome.spread_z = z_score(tester, tester->spread, &mean);
-    outcome.flat = !non_centred && mean > FLAT && mean < 1 / FLAT;
+    Outcome outcome = {z_score(tester, tester->shift), z_score(tester, tester->spread), false};
+    if (tester->shift[0] == 0 && is_constant(tester->shift, count)) {
+        series_gather(tester->identities.positions, coordinate, 1, tester->spread);
+        outcome.flat = !is_constant(tester->spread, count);
+    }
     return outcome;
 }
 

@@ -8,6 +8,7 @@ static const double LEAST_BFMI = 0.3, ENERGY_ESS_PER_CHAIN = 100;
 static const double TAIL_SHARE = 0.05;      /* the draws beyond q5 or q95 */
 static const double STARVED_RATIO = 0.05;   /* acceptance in a tail over acceptance in all */
 static const double EXPECTED_ACCEPTED = 10; /* fewer in a tail could fall that low by chance */
+static const double MOST_VIOLATIONS = 1e-3, MOST_DRIFT_ERRORS = 4; /* the first is per flip */
 enum { SHORTEST_STRETCH = 20, STRETCH_PARTS = 50 };
 
 typedef struct {
@@ -204,11 +205,36 @@ static void check_tempered(Findings *findings) {
                      "Some draws are tempered or weighted, which these summaries ignore. Use dist-est.");
 }
 
+static void check_violations(Findings *findings) {
+    funnel_draws violations = findings_statistic(findings, "violations__"),
+                 flips = findings_statistic(findings, "flips__");
+    if (!violations.column_count || !flips.column_count) return;
+    double share = findings_summarise(findings, &violations).mean / findings_summarise(findings, &flips).mean;
+    if (share > MOST_VIOLATIONS)
+        findings_add(
+            findings, CURE_NONE,
+            "The rate of flips broke its bound %.2g times in 1,000 flips, which biases the draws. The "
+            "gradient changes too abruptly for zigzag: use the default sampler.",
+            1000 * share);
+}
+
+static void check_inner_chains(Findings *findings) {
+    funnel_draws drift = findings_statistic(findings, "inner_drift__");
+    if (!drift.column_count) return;
+    funnel_summary summary = findings_summarise(findings, &drift);
+    if (fabs(summary.mean) > MOST_DRIFT_ERRORS * summary.mcse)
+        findings_add(findings, CURE_CAUTION,
+                     "The inner chains on the suspect parameters were still moving towards their target when "
+                     "they ended, so the draws of those parameters are biased.");
+}
+
 void check_transitions(Findings *findings) {
     check_divergences(findings);
     check_energy(findings);
     check_stretches(findings);
     check_rejections(findings);
     check_weights(findings);
+    check_violations(findings);
+    check_inner_chains(findings);
     check_tempered(findings);
 }

@@ -24,6 +24,8 @@ typedef struct {
 } Shared;
 
 static const char *const statistic_names[] = {"rejection__", "evaluations__", "divergent__", "log_weight__"};
+static const char *const thinning_names[] = {"rejection__", "evaluations__", "divergent__", "flips__",
+                                             "violations__"};
 
 static funnel_status parse_for_needs(const char *text, Arena *arena, unsigned *needs, funnel_error *error) {
     jmp_buf no_memory;
@@ -93,8 +95,9 @@ static funnel_status setup(const funnel_sample_options *options, Chain *chains, 
         runner->kept_log_weight = -INFINITY;
     }
     shared->anneals = program_uses(program, &annealing_operation);
-    plan->statistic_names = statistic_names;
-    plan->statistic_count = 3 + shared->anneals;
+    bool thins = program->traits & OPERATION_THINS; /* never with tempering */
+    plan->statistic_names = thins ? thinning_names : statistic_names;
+    plan->statistic_count = thins ? 5 : 3 + shared->anneals;
     plan->warmup = program->traits & OPERATION_ADAPTS ? ADAPTIVE_WARMUP : WARMUP;
     return FUNNEL_OK;
 }
@@ -133,6 +136,9 @@ static void step(void *context, Chain *chain, bool warming_up, double *statistic
     statistics[0] = tally->proposals ? (double)tally->rejections / (double)tally->proposals : 0;
     statistics[1] = (double)(chain->evaluations - evaluations);
     statistics[2] = tally->divergences > 0;
+    if (!(shared->program.traits & OPERATION_THINS)) return;
+    statistics[3] = (double)tally->flips;
+    statistics[4] = (double)tally->violations;
 }
 
 static void transfer(void *context, Archive *archive) {

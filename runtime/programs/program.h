@@ -33,6 +33,7 @@ typedef enum {
     OPERATION_INEXACT = 32,    /* does not leave the target invariant */
     OPERATION_ADAPTS = 64,     /* learns in warm-up */
     OPERATION_COMPILES = 128,  /* needs a density that came from a model */
+    OPERATION_THINS = 256,     /* counts its flips, and the violations of its rate bounds */
 } OperationTraits;
 
 typedef struct {

@@ -144,6 +144,7 @@ static void inside_slice(const Step *step, Walker *walker) {
         advance(step, walker, here, momentum, factor);
         double logp = walker_evaluate(walker);
         if (is_inside(logp, level)) {
+            walker_count(walker, true);
             walker_moved(walker, logp);
             continue;
         }

@@ -13,7 +13,7 @@ typedef Lanes LooseLanes __attribute__((aligned(sizeof(double))));
 
 /* What an iteration did. */
 typedef struct {
-    uint64_t proposals, rejections, divergences, slice_updates, slice_evaluations;
+    uint64_t proposals, rejections, divergences, slice_updates, slice_evaluations, flips, violations;
     double energy_change, moved, step_factor, heating_ratio, round_trip_ratio;
 } Tally;
 

@@ -162,6 +162,10 @@ START_TEST(a_flat_direction_is_called_improper) {
     draw_normals(1, 0);
     EACH_ROW(row) row[DIM + 4] = 0;
     expect_problem(with_scores(), "along d, so the posterior is improper");
+    EACH_ROW(row) row[4] = 0;
+    expect_problem(with_scores(), "Every draw of d is the same");
+    for (size_t i = 0; i < diagnosis.verdict.problem_count; i++)
+        ck_assert_ptr_null(strstr(diagnosis.verdict.problems[i], "fall off"));
 }
 END_TEST
 
