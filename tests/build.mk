@@ -8,7 +8,7 @@ $(BUILD)/tests/test-runtime: $(call objects,tests/runtime) $(TEST_SUPPORT) $(RUN
 
 $(BUILD)/tests/test-compiler: $(call objects,tests/compiler) $(TEST_SUPPORT) $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
 	@echo link $@
-	@$(CC) $(ALL_LDFLAGS) $^ $(COMPILER_LIBS) $(RUNTIME_LIBS) $(CHECK_LIBS) -o $@
+	@$(CC) $(ALL_LDFLAGS) $^ $(COMPILER_LIBS) $(RUNTIME_LIBS) $(CHECK_LIBS) -lmpfr -o $@
 
 .PHONY: test-runtime test-compiler
 test: test-runtime test-compiler

@@ -234,6 +234,7 @@ funnel_status funnel_simulate(funnel_evaluator *evaluator, const double *given, 
         return error_set(error, FUNNEL_BAD_INPUT,
                          "%d draws in a row broke a constraint, or a given value does", MAX_TRIES);
     return error_set(error, FUNNEL_BAD_INPUT,
-                     "%s has no value, and cannot be drawn: it has no ~, or an argument of its ~ is invalid",
+                     "%s has no value, and cannot be drawn: it has no ~, an argument of its ~ is invalid, or "
+                     "its ~ draws it together with values that are given",
                      funnel_model_value_name(evaluator->model, lacking));
 }

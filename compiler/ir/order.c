@@ -25,7 +25,7 @@ typedef struct {
 static Vertex *buffer_vertex(Order *order, Buffer *buffer) {
     Vertex *vertex = map_get(&order->buffers, buffer, NULL);
     if (!vertex) {
-        vertex = ARENA_NEW(order->ir->arena, Vertex, 1);
+        vertex = ARENA_NEW(order->ir->scratch, Vertex, 1);
         vertex->buffer = buffer;
         map_put(&order->buffers, buffer, NULL, vertex);
     }
@@ -83,7 +83,7 @@ static void enter(Order *order, Vertex *vertex, Vertex *caller) {
     if (!vertex->action) return;
     BufferList reads = action_reads(order->ir, vertex->action);
     LIST_EACH (buffer, reads) {
-        LIST_PUSH(order->ir->arena, vertex->edges, buffer_vertex(order, *buffer));
+        LIST_PUSH(order->ir->scratch, vertex->edges, buffer_vertex(order, *buffer));
     }
 }
 
@@ -107,9 +107,9 @@ static void search(Order *order, Vertex *vertex) {
 }
 
 void program_order(Ir *ir, Program *program) {
-    Order order = {.ir = ir, .buffers = {.arena = ir->arena}};
+    Order order = {.ir = ir, .buffers = {.arena = ir->scratch}};
     size_t count = program->actions.count;
-    Vertex *vertices = ARENA_NEW(ir->arena, Vertex, count);
+    Vertex *vertices = ARENA_NEW(ir->scratch, Vertex, count);
     bool *is_root = ARENA_NEW(ir->arena, bool, count);
     for (size_t i = 0; i < count; i++) {
         vertices[i].action = &program->actions.items[i];
@@ -118,7 +118,7 @@ void program_order(Ir *ir, Program *program) {
         is_root[i] = !written_count || written[0]->memory != MEMORY_WORK;
         for (int k = 0; k < written_count; k++) {
             Vertex *buffer = buffer_vertex(&order, written[k]);
-            LIST_PUSH(ir->arena, buffer->edges, &vertices[i]);
+            LIST_PUSH(ir->scratch, buffer->edges, &vertices[i]);
         }
     }
     for (size_t i = 0; i < count; i++)

@@ -3,7 +3,7 @@
 enum { SMALL_MAP = 64, MAX_PIECES = 256, MAX_FACTORS = 16 };
 
 Rewriter rewriter_new(Ir *ir, Expr (*rule)(Rewriter *, Expr), void *context) {
-    return (Rewriter){.ir = ir, .rule = rule, .context = context, .done = {.arena = ir->arena}};
+    return (Rewriter){.ir = ir, .rule = rule, .context = context, .done = {.arena = ir->scratch}};
 }
 
 Expr ir_rebuild(Ir *ir, Expr e, const Expr *in) {
@@ -52,7 +52,8 @@ static Expr substitute_rule(Rewriter *rewriter, Expr e) {
 
 Expr ir_substitute(Ir *ir, Expr e, const Expr *from, const Expr *to, size_t count) {
     MapEntry room[SMALL_MAP] = {0};
-    Rewriter rewriter = {ir, substitute_rule, &(Substitution){from, to, count}, MAP_WITHIN(ir->arena, room)};
+    Rewriter rewriter = {ir, substitute_rule, &(Substitution){from, to, count},
+                         MAP_WITHIN(ir->scratch, room)};
     return rewrite(&rewriter, e);
 }
 
@@ -60,16 +61,16 @@ Expr ir_replace(Ir *ir, Expr e, Expr from, Expr to) {
     return from == to ? e : ir_substitute(ir, e, &from, &to, 1);
 }
 
-static void find_loads(Map *seen, Expr e, unsigned reads, ExprList *loads) {
+static void find_loads(Arena *arena, Map *seen, Expr e, unsigned reads, ExprList *loads) {
     if (!(e->reads & reads) || !map_add(seen, e, NULL)) return;
-    if (e->op == OP_LOAD && e->buffer->reads & reads) LIST_PUSH(seen->arena, *loads, e);
-    for (int i = 0; i < e->arity; i++) find_loads(seen, e->in[i], reads, loads);
+    if (e->op == OP_LOAD && e->buffer->reads & reads) LIST_PUSH(arena, *loads, e);
+    for (int i = 0; i < e->arity; i++) find_loads(arena, seen, e->in[i], reads, loads);
 }
 
 void ir_find_loads(Ir *ir, Expr e, unsigned reads, ExprList *loads) {
     if (!e || !(e->reads & reads)) return;
     MapEntry room[SMALL_MAP] = {0};
-    find_loads(&MAP_WITHIN(ir->arena, room), e, reads, loads);
+    find_loads(ir->arena, &MAP_WITHIN(ir->scratch, room), e, reads, loads);
 }
 
 bool ir_reads_group(Ir *ir, Expr e, int group) {

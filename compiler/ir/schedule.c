@@ -200,7 +200,7 @@ static void move_to(Scheduler *s, const Scope *scope) {
 }
 
 Kernel *kernel_schedule(Ir *ir, const Program *program) {
-    Map empty = {.arena = ir->arena};
+    Map empty = {.arena = ir->scratch};
     Block top = {.passes = 1};
     Scheduler s = {ir, ARENA_NEW(ir->arena, Kernel, 1), &top, empty, empty, empty, empty};
     LIST_EACH (action, program->actions) {

@@ -22,7 +22,7 @@ static void verify_expression(Ir *ir, Map *seen, const Scope *scope, Expr e) {
 }
 
 void program_verify(Ir *ir, const Program *program) {
-    Map seen = {.arena = ir->arena};
+    Map seen = {.arena = ir->scratch};
     LIST_EACH (action, program->actions) {
         for (const Scope *scope = action->scope; scope; scope = scope->parent)
             verify_expression(ir, &seen, scope->parent, scope->limit);

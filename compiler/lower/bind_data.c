@@ -59,6 +59,17 @@ static void apply_levels(Lower *l, const Symbol *symbol, Labels *labels, Buffer 
     *labels = (Labels){symbol->name, levels.items, levels.count, array, true};
 }
 
+static void adopt(Lower *l, Symbol *symbol, Buffer *buffer, Shape shape, const Labels *labels) {
+    symbol->data = value_of_buffer(l, buffer, shape, l->ir->zero);
+    symbol->data.labels = labels;
+    symbol->column = buffer;
+    if (!symbol->left_of_tilde || !buffer->size || !(l->simulates || buffer->reads & READS_MISSING)) return;
+    symbol->imputed = ir_static(l->ir, "missing", buffer->size);
+    for (size_t i = 0; i < buffer->size; i++)
+        symbol->imputed->values[i] = l->simulates || isnan(buffer->values[i]);
+    ir_seal(symbol->imputed);
+}
+
 void bind_data(Lower *l, Symbol *symbol) {
     const AstStatement *statement = symbol->declaration;
     const char *column = statement && statement->column ? statement->column : symbol->name;
@@ -77,15 +88,20 @@ void bind_data(Lower *l, Symbol *symbol) {
     ir_seal(buffer);
     map_put(&l->columns, buffer, NULL, array);
     map_put(&l->columns, symbol, NULL, array);
-    symbol->data = value_of_buffer(l, buffer, shape_of_sizes(l, array->rank, array->dims), l->ir->zero);
-    symbol->data.labels = labels;
-    symbol->column = buffer;
-    if ((array->missing_count || l->simulates) && symbol->left_of_tilde && array->size) {
-        symbol->imputed = ir_static(l->ir, "missing", array->size);
-        for (size_t i = 0; i < array->size; i++)
-            symbol->imputed->values[i] = l->simulates || isnan(array->values[i]);
-        ir_seal(symbol->imputed);
-    }
+    adopt(l, symbol, buffer, shape_of_sizes(l, array->rank, array->dims), labels);
+}
+
+void bind_derived(Lower *l, Symbol *symbol, Value value) {
+    Buffer *buffer = ir_static(l->ir, symbol->name, (size_t)shape_size(l, value.shape)->number);
+    Expr indices[FUNNEL_MAX_RANK];
+    const Scope *scope = shape_loops(l, value.shape, NULL, indices);
+    Action store = action_store(scope, buffer, scope_position(l->ir, scope), value_at(l, value, indices));
+    interp_bind(l->ir, (ActionList){&store, 1, 1});
+    ir_seal(buffer);
+    buffer->reads |= buffer->range.wild ? READS_MISSING : 0;
+    symbol->kind = SYMBOL_DATA;
+    symbol->found = symbol->used = (Extent){0};
+    adopt(l, symbol, buffer, value.shape, value.labels);
 }
 
 void check_data_is_used(Lower *l) {

@@ -12,6 +12,14 @@ static Value shallow(Lower *l, Value value) {
     return value.body->depth > MAX_INLINED_DEPTH ? value_stored(l, value) : value;
 }
 
+static void give_value(Lower *l, Symbol *symbol, Value value) {
+    symbol->value = value;
+    symbol->has_value = true;
+    if (l->simulates && symbol->left_of_tilde && !(value.body->reads & (READS_VARYING | READS_PENDING)) &&
+        ir_is_constant(shape_size(l, value.shape)))
+        bind_derived(l, symbol, value);
+}
+
 static Buffer *definition_buffer(Lower *l, Symbol *symbol, Shape shape) {
     if (!symbol->buffer) {
         size_t size = (size_t)shape_size(l, shape)->number;
@@ -65,9 +73,9 @@ static void define_elements(Lower *l, Symbol *symbol, const AstStatement *statem
     symbol_grow(l, symbol, extent, span);
     if (symbol->definition_count == 1 && !symbol->buffer && !(value.body->reads & READS_PENDING) &&
         fills_array(l, &selection)) {
-        symbol->value =
-            shallow(l, value_over(l, shape_of_sizes(l, extent.rank, extent.dims), selection.at, value.body));
-        symbol->has_value = true;
+        give_value(
+            l, symbol,
+            shallow(l, value_over(l, shape_of_sizes(l, extent.rank, extent.dims), selection.at, value.body)));
         return;
     }
     Shape shape = symbol_shape(l, symbol, 0);
@@ -86,6 +94,8 @@ void lower_definition(Lower *l, const AstStatement *statement) {
     const Binding *local = binding_find(l->at.bindings, statement->name);
     Symbol *symbol = symbol_find(l, statement->name);
     bool indexed = statement->target->kind == AST_INDEX, in_loop = l->at.in_loop;
+    if (symbol && symbol->kind == SYMBOL_DATA && symbol->definition_count && (indexed || !in_loop))
+        return; /* an earlier pass has made it data */
     if (local || (symbol && !indexed && (in_loop || symbol->has_value)))
         lower_fail(
             l, statement->name_span,
@@ -100,8 +110,7 @@ void lower_definition(Lower *l, const AstStatement *statement) {
         l->at.bindings = binding_new(l, l->at.bindings, statement->name, value);
         return;
     }
-    symbol->value = value;
-    symbol->has_value = true;
+    give_value(l, symbol, value);
 }
 
 void definitions_close(Lower *l, const AstStatement *top) {

@@ -25,6 +25,21 @@ static void draw_forward(const void *context, double *const *at) {
 
 static const Routine draw_routine = {"draw", draw_forward, NULL, 2, 1};
 
+/* The rest of a normal vector can be drawn given its first elements. No other part of a draw can be given. */
+static Value given_the_start(Lower *l, const Piece *piece, const Instance *instance, Value drawn) {
+    Names *names = library_names(l, instance->names);
+    library_bind(l, names, "drawn", drawn);
+    library_bind(l, names, "start", piece_load(l, piece, piece->symbol->variable->slots[SLOT_START]));
+    library_define(l, names, "given = start == start");
+    if (strcmp(instance->use->distribution->name, "MultiNormal") != 0)
+        return library_formula(l, names, "If(Sum(given) > 0, Inf - Inf, drawn)", piece->span);
+    return library_formula(
+        l, names,
+        "e = If(given, SolveLower(chol, If(given, start - mean, 0)), SolveLower(chol, drawn - mean));"
+        "If(Sum(given != (Indices(n) <= Sum(given))) > 0, Inf - Inf, mean + chol @ e)",
+        piece->span);
+}
+
 void draw_lower(Lower *l, const Piece *piece, const Instance *instance, Expr valid) {
     Ir *ir = l->ir;
     const Distribution *distribution = instance->use->distribution;
@@ -67,5 +82,7 @@ void draw_lower(Lower *l, const Piece *piece, const Instance *instance, Expr val
                         .scope = l->at.scope,
                         .call = arena_copy(l->arena, &call, 1, sizeof call)},
                ROLE_DRAW, variable, piece->span);
-    piece_store(l, piece, variable->buffer, value_of_buffer(l, drawn, shape, call.offsets[2]), ROLE_DRAW);
+    Value value = value_of_buffer(l, drawn, shape, call.offsets[2]);
+    piece_store(l, piece, variable->buffer,
+                shape.rank && l->simulates ? given_the_start(l, piece, instance, value) : value, ROLE_DRAW);
 }

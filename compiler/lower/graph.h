@@ -20,6 +20,7 @@ typedef struct {
 typedef enum {
     SLOT_COORDINATE,
     SLOT_NEW_COORDINATE, /* written by the inverse transforms */
+    SLOT_START,          /* a value that is given, or NaN */
     SLOT_PRECISION,      /* these four are a site's: see DensitySites */
     SLOT_SHIFT,
     SLOT_NUDGE, /* zeros added to the value, whose adjoint is the score */
@@ -37,7 +38,9 @@ typedef struct {
     size_t dims[FUNNEL_MAX_RANK], size;
     const Labels *labels[FUNNEL_MAX_RANK];
     bool is_unknown, imputed, discrete, reported, flat, cannot_be_drawn;
-    Range range; /* of a discrete unknown */
+    Range range;            /* of a discrete unknown */
+    const double *observed; /* if it is imputed */
+    const Labels *levels;
     Buffer *buffer, *slots[SLOT_COUNT];
     unsigned char *elements; /* ELEMENT_ flags */
     bool has_sites, summed_out;

@@ -117,7 +117,7 @@ static bool finish(Lower *l) {
     LIST_EACH (item, l->symbols) {
         Symbol *symbol = *item;
         if (symbol->kind == SYMBOL_DEFINED && symbol->reported) definition_report(l, symbol);
-        if (symbol->kind == SYMBOL_DATA)
+        if (map_get(&l->columns, symbol, NULL))
             LIST_PUSH(l->arena, l->graph->data, map_get(&l->columns, symbol, NULL));
         if (symbol->variable) {
             memcpy(symbol->variable->labels, symbol->labels, sizeof symbol->labels);

@@ -183,6 +183,7 @@ void symbol_grow(Lower *l, Symbol *symbol, Extent extent, Span span);
 
 /* bind_data.c */
 void bind_data(Lower *l, Symbol *symbol);
+void bind_derived(Lower *l, Symbol *symbol, Value value); /* makes a definition data, to be simulated */
 const char *data_cell_text(Lower *l, const DataArray *array, size_t element);
 void check_data_is_used(Lower *l);
 void require_numbers(Lower *l, Value value, Span span);

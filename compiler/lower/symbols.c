@@ -254,13 +254,15 @@ Variable *symbol_variable(Lower *l, Symbol *symbol) {
                            .imputed = symbol->kind == SYMBOL_DATA,
                            .discrete = symbol->discrete,
                            .range = RANGE_EMPTY};
+    variable->observed = symbol->column ? symbol->column->values : NULL;
+    variable->levels = symbol->data.labels;
     for (int i = 0; i < shape.rank; i++) variable->size *= variable->dims[i] = (size_t)shape.dims[i]->number;
     unsigned reads = READS_VARYING | (symbol->discrete ? READS_LABEL : READS_ACTIVE);
     variable->buffer =
         ir_buffer(l->ir, symbol->name, MEMORY_WORK, variable->size, reads | READS_WORK, RANGE_ANY);
     for (int slot = 0; slot < SLOT_COUNT; slot++)
-        variable->slots[slot] =
-            ir_buffer(l->ir, symbol->name, MEMORY_STATE, variable->size, reads, RANGE_ANY);
+        variable->slots[slot] = ir_buffer(l->ir, symbol->name, MEMORY_STATE, variable->size,
+                                          slot == SLOT_START ? READS_VARYING : reads, RANGE_ANY);
     return variable;
 }
 

@@ -46,6 +46,7 @@ static void alias_slots(Assembly *a, Recipe recipe) {
     nudge->reads |= READS_ACTIVE;
     nudge->adjoint = state_buffer(model, "score", model->state.score, size, RANGE_ANY);
     nudge->adjoint->accumulated = true;
+    Buffer *start = state_buffer(model, "start", model->state.start, model->parameter_count, RANGE_ANY);
     Buffer *targets[SLOT_COUNT] = {
         [SLOT_COORDINATE] = a->input,
         [SLOT_NEW_COORDINATE] = a->output,
@@ -60,8 +61,14 @@ static void alias_slots(Assembly *a, Recipe recipe) {
         const Variable *variable = placement->variable;
         for (int slot = 0; slot < SLOT_COUNT && variable->is_unknown; slot++)
             add_alias(a, variable->slots[slot],
-                      (Alias){placement->coordinate_count ? targets[slot] : NULL, placement->coordinates,
+                      (Alias){.target = placement->coordinate_count ? targets[slot] : NULL,
+                              placement->coordinates,
                               placement->coordinate});
+        if (variable->is_unknown)
+            add_alias(a, variable->slots[SLOT_START],
+                      recipe.with_start && !variable->summed_out
+                          ? (Alias){.target = start, placement->cells, placement->shown.offset}
+                          : (Alias){.otherwise = NAN});
     }
 }
 
@@ -75,19 +82,18 @@ static void alias_values(Assembly *a, Recipe recipe, const Map *transformed) {
         if (!variable->is_unknown || variable->summed_out || is_drawn(recipe, variable)) continue;
         Buffer *input = variable->discrete ? labels : a->input;
         if (recipe.form == FORM_GIVEN)
-            add_alias(a, variable->buffer, (Alias){input, placement->cells, placement->shown.offset});
+            add_alias(a, variable->buffer,
+                      (Alias){.target = input, placement->cells, placement->shown.offset});
         else if (variable->discrete || !(recipe.with_start || map_get(transformed, variable, NULL)))
             add_alias(a, variable->buffer,
-                      (Alias){placement->coordinate_count ? input : NULL, placement->coordinates,
+                      (Alias){.target = placement->coordinate_count ? input : NULL,
+                              placement->coordinates,
                               placement->coordinate});
     }
 }
 
-static Expr with_start(funnel_model *model, const Placement *placement, const Action *store) {
-    Ir *ir = &model->ir;
-    Alias start = {state_buffer(model, "start", model->state.start, model->parameter_count, RANGE_ANY),
-                   placement->cells, placement->shown.offset};
-    Expr given = ir_load(ir, start.target, alias_index(ir, &start, store->index));
+static Expr with_start(Ir *ir, const Variable *variable, const Action *store) {
+    Expr given = ir_load(ir, variable->slots[SLOT_START], store->index);
     return ir_select(ir, ir_eq(ir, given, given), given, store->value);
 }
 
@@ -123,8 +129,8 @@ Assembly assemble(funnel_model *model, Recipe recipe) {
         bool gives_value = owner && action.buffer == entry->owner->buffer;
         const Alias *alias = action.buffer ? map_get(&a.aliases, action.buffer, NULL) : NULL;
         if (!takes(recipe, owner, entry->role) || (alias && (gives_value || !alias->target))) continue;
-        if (gives_value && recipe.with_start && entry->owner->is_unknown && !entry->owner->summed_out)
-            action.value = with_start(model, owner, &action);
+        if (gives_value && recipe.with_start && entry->owner->is_unknown)
+            action.value = with_start(ir, entry->owner, &action);
         LIST_PUSH(ir->arena, a.program.actions, action);
     }
     LIST_EACH (original, model->graph->terms) {

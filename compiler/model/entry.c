@@ -9,6 +9,7 @@ static void settle(Assembly *a, bool optimise) {
     Ir *ir = &a->model->ir;
     program_order(ir, &a->program);
     pass_settle(ir, &a->program, &a->aliases, optimise);
+    arena_clear(ir->scratch);
     program_order(ir, &a->program);
 }
 
@@ -27,10 +28,13 @@ static Kernel *finish(Assembly *a, bool optimise, bool differentiate) {
     if (optimise) improve(ir, program);
     double start = model_clock();
     if (differentiate) pass_differentiate(ir, program);
+    arena_clear(ir->scratch);
     if (optimise) pass_expand(ir, program);
     if (a->last.buffer) LIST_PUSH(ir->arena, program->actions, a->last);
     program_verify(ir, program);
+    arena_clear(ir->scratch);
     Kernel *kernel = kernel_schedule(ir, program);
+    arena_clear(ir->scratch);
     a->model->seconds.compile += model_clock() - start;
     return kernel;
 }

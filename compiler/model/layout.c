@@ -43,6 +43,12 @@ static void place_values(funnel_model *model, Placement *placement) {
                 placement->elements->values[placement->cells->integers[i]] = (double)i;
         ir_seal(placement->elements);
     }
+    double *observed = variable->imputed ? ARENA_NEW(&model->arena, double, shown->size) : NULL;
+    for (size_t i = 0; observed && i < shown->size; i++)
+        observed[i] = variable->observed[placement->elements ? (size_t)placement->elements->values[i] : i];
+    shown->observed = observed;
+    shown->levels = variable->levels ? variable->levels->names : NULL;
+    shown->level_count = variable->levels ? variable->levels->count : 0;
     model->value_count += shown->size;
     model->shown_count++;
 }

@@ -116,8 +116,8 @@ static void open_level(Sweep *s, const Scope *scope, const Scope *forward, int g
                      scope,
                      forward,
                      group,
-                     .pending = {.arena = s->ir->arena},
-                     .cells = {.arena = s->ir->arena}};
+                     .pending = {.arena = s->ir->scratch},
+                     .cells = {.arena = s->ir->scratch}};
     s->level = level;
 }
 

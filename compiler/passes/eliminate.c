@@ -191,7 +191,7 @@ static const Buffer *numbers_of(Tables *t, const Variable *variable) {
     for (size_t i = 0; i < variable->size; i++) {
         numbers->values[i] = variable->elements[i] & ELEMENT_UNKNOWN ? (double)t->state_counts.count : -1;
         if (numbers->values[i] >= 0)
-            LIST_PUSH(t->x->ir->arena, t->state_counts, (size_t)state_count(variable));
+            LIST_PUSH(t->x->ir->scratch, t->state_counts, (size_t)state_count(variable));
     }
     ir_seal(numbers);
     map_put(&t->numbers, variable, NULL, numbers);
@@ -206,11 +206,11 @@ static bool add_factor(void *context, const double *values) {
         if (values[i + 1] < 0) continue;
         size_t at = factor.first_term, number = (size_t)values[i + 1];
         while (at < t->terms.count && t->terms.items[at].variable != number) at++;
-        if (at == t->terms.count) LIST_PUSH(t->x->ir->arena, t->terms, (EliminationTerm){number, 0});
+        if (at == t->terms.count) LIST_PUSH(t->x->ir->scratch, t->terms, (EliminationTerm){number, 0});
         t->terms.items[at].stride += t->strides[i];
     }
     factor.term_count = t->terms.count - factor.first_term;
-    LIST_PUSH(t->x->ir->arena, t->factors, factor);
+    LIST_PUSH(t->x->ir->scratch, t->factors, factor);
     return true;
 }
 

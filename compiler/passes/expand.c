@@ -119,7 +119,7 @@ static void count_lone_logs(Expander *x, const Action *term) {
 }
 
 void pass_expand(Ir *ir, Program *program) {
-    Expander x = {.ir = ir, .cells = {.arena = ir->arena}, .lone_logs = {.arena = ir->arena}};
+    Expander x = {.ir = ir, .cells = {.arena = ir->scratch}, .lone_logs = {.arena = ir->scratch}};
     LIST_EACH (action, program->actions) {
         if (is_total(action) && !action->scope) count_lone_logs(&x, action);
     }

@@ -32,7 +32,7 @@ static Loop *loop_to_join(Ir *ir, const Action *action, Map *latest, const Map *
 
 void pass_fuse(Ir *ir, Program *program) {
     Loop *loops = ARENA_NEW(ir->arena, Loop, program->actions.count), *next = loops;
-    Map latest = {.arena = ir->arena}, writers = latest;
+    Map latest = {.arena = ir->scratch}, writers = latest;
     LIST_EACH (action, program->actions) {
         Loop *loop = is_single_loop(action) ? loop_to_join(ir, action, &latest, &writers) : NULL;
         Action placed = loop ? moved_into(ir, *action, loop->actions.items[0].scope) : *action;

@@ -125,7 +125,7 @@ static Expr hoist_reduction(Hoister *h, Expr e) {
     Expr fastest = h->fastest;
     h->scope = scope_copy(ir, scope_needed(outer, e), &(Scope){.var = e->in[0], .limit = e->in[1]});
     h->fastest = fastest && ir_uses(e, fastest) && !ir_uses(e->in[1], fastest) ? fastest : e->in[0];
-    Expr body = hoist(h, &(Map){.arena = ir->arena}, e->in[2], false);
+    Expr body = hoist(h, &(Map){.arena = ir->scratch}, e->in[2], false);
     bool is_inner = h->fastest != e->in[0];
     h->scope = outer;
     h->fastest = fastest;
@@ -164,7 +164,7 @@ static bool scope_is_data(const Scope *scope) {
 }
 
 static void hoist_action(Hoister *h, Action *action) {
-    Map done = {.arena = h->ir->arena};
+    Map done = {.arena = h->ir->scratch};
     h->action = action;
     h->scope = action->scope;
     h->fastest = action->scope && !action->group ? action->scope->var : NULL;
@@ -221,7 +221,7 @@ static Expr shorten_recurrence(Ir *ir, const Action *action) {
 }
 
 void pass_hoist(Ir *ir, Program *program) {
-    Hoister h = {.ir = ir, .tabulated = {.arena = ir->arena}};
+    Hoister h = {.ir = ir, .tabulated = {.arena = ir->scratch}};
     LIST_EACH (action, program->actions) {
         if (!action->value) continue;
         if (action->group && scope_volume(action->scope) >= MIN_RECURRENCE)

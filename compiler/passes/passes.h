@@ -8,9 +8,8 @@
 typedef struct {
     Buffer *target, *table;
     size_t offset;
+    double otherwise; /* every element, if there is no target */
 } Alias;
-
-Expr alias_index(Ir *ir, const Alias *alias, Expr index);
 
 /* Needs an ordered program. Applies the aliases, which are keyed by buffer; gives each work buffer a copy
  * with the range of what is stored in it; and decides every KNOWN. If `unroll`, short loops are written out

@@ -12,7 +12,7 @@ typedef struct {
     bool unroll;
 } Settler;
 
-Expr alias_index(Ir *ir, const Alias *alias, Expr index) {
+static Expr alias_index(Ir *ir, const Alias *alias, Expr index) {
     return ir_plus(ir, alias->table ? ir_load(ir, alias->table, index) : index, (double)alias->offset);
 }
 
@@ -35,7 +35,9 @@ static Expr settle_rule(Rewriter *rewriter, Expr e) {
     if (e->op != OP_LOAD) return NULL;
     Expr index = rewrite(rewriter, e->in[0]);
     const Alias *alias = map_get(s->aliases, e->buffer, NULL);
-    if (alias) return alias->target ? ir_load(ir, alias->target, alias_index(ir, alias, index)) : ir->zero;
+    if (alias)
+        return alias->target ? ir_load(ir, alias->target, alias_index(ir, alias, index))
+                             : ir_constant(ir, alias->otherwise);
     Expr element = map_get(&s->elements, e->buffer, index);
     return element ? element : ir_load(ir, copy_of(s, e->buffer), index);
 }
@@ -109,7 +111,7 @@ static void settle_action(Settler *s, Action action, const Scope *shared) {
 }
 
 void pass_settle(Ir *ir, Program *program, const Map *aliases, bool unroll) {
-    Settler s = {ir, aliases, .copies = {.arena = ir->arena}, .elements = {.arena = ir->arena},
+    Settler s = {ir, aliases, .copies = {.arena = ir->scratch}, .elements = {.arena = ir->scratch},
                  .unroll = unroll};
     s.rewriter = rewriter_new(ir, settle_rule, &s);
     const Action *actions = program->actions.items;

@@ -58,7 +58,7 @@ static void find(Search *search, Expr e, bool is_index) {
 }
 
 void leaves_find(Ir *ir, const Scope *scope, Expr e, LeafList *leaves) {
-    Search search = {ir, scope, leaves, {.arena = ir->arena}, {.arena = ir->arena}};
+    Search search = {ir, scope, leaves, {.arena = ir->scratch}, {.arena = ir->scratch}};
     for (size_t i = 0; i < leaves->count; i++)
         map_put(&search.listed, leaves->items[i].e, NULL, arena_copy(ir->arena, &i, 1, sizeof i));
     find(&search, e, false);
@@ -177,7 +177,7 @@ static Expr read_rule(Rewriter *rewriter, Expr e) {
 }
 
 Expr table_substitute(Ir *ir, const Table *table, LeafList leaves, Expr e, Expr row) {
-    Reading reading = {table, {.arena = ir->arena}, row};
+    Reading reading = {table, {.arena = ir->scratch}, row};
     LIST_EACH (leaf, leaves) {
         map_put(&reading.leaves, leaf->e, NULL, leaf);
     }

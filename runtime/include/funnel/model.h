@@ -38,6 +38,12 @@ typedef struct {
     int rank;
     size_t dims[FUNNEL_MAX_RANK];
     size_t offset, size; /* its place among the values */
+
+    /* Of data that is imputed or simulated: each value as it was read, and what its codes stand for if it is
+     * text. */
+    const double *observed;
+    const char *const *levels;
+    size_t level_count;
 } funnel_variable;
 
 FUNNEL_API size_t funnel_model_variable_count(const funnel_model *model);

@@ -1,0 +1,133 @@
+/* What the passes promise beyond agreeing with the unoptimised interpreter. */
+#include "funnel.h"
+#include "runtime/density.h"
+#include "runtime/random/rng.h"
+#include "tests/compiler/distributions/probe.h"
+#include "tests/support/suite.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { GROUPS = 50 };
+
+static void add(funnel_data *data, const char *name, size_t rows, double *values) {
+    ck_assert_int_eq(funnel_data_add(data, name, 1, &rows, values, NULL), FUNNEL_OK);
+}
+
+/* Columns x and y about `centre`, a coin k, and a group g. */
+static funnel_data *table(size_t rows, double centre, double **kept) {
+    double *values = malloc(4 * rows * sizeof *values);
+    Rng rng;
+    rng_init(&rng, 1, 0, RNG_CHECK);
+    for (size_t i = 0; i < rows; i++) {
+        values[i] = (centre ? 2000 : 0) + rng_normal(&rng);
+        values[rows + i] = centre + values[i] + rng_normal(&rng);
+        values[2 * rows + i] = (double)rng_below(&rng, 2);
+        values[3 * rows + i] = 1 + (double)(i < GROUPS ? i : rng_below(&rng, GROUPS));
+    }
+    funnel_data *data = funnel_data_new();
+    static const char *const names[] = {"x", "y", "k", "g"};
+    for (size_t i = 0; i < 4; i++) add(data, names[i], rows, values + i * rows);
+    if (kept)
+        *kept = values;
+    else
+        free(values);
+    return data;
+}
+
+typedef struct {
+    size_t lines;
+    double cost;
+} Size;
+
+static Size size_with(const char *text, size_t rows) {
+    funnel_data *data = table(rows, 0, NULL);
+    Probe probe = probe_new(text, data, FUNNEL_ENGINE_INTERP, FUNNEL_UNCONSTRAINED);
+    char *listing = funnel_model_dump(probe.model, FUNNEL_DUMP_IR, NULL);
+    Size size = {
+        0,
+        funnel_model_density(probe.model, FUNNEL_UNCONSTRAINED, FUNNEL_NEEDS_GRADIENT, NULL)->gradient_cost};
+    for (const char *c = listing; *c; c++) size.lines += *c == '\n';
+    free(listing);
+    probe_free(probe);
+    funnel_data_free(data);
+    return size;
+}
+
+static const struct {
+    const char *text;
+    bool is_summarised; /* its cost does not grow with the rows */
+} models[] = {
+    {"data k, x; param a, b; for i in 1:Length(k) { k[i] ~ Bernoulli(Logistic(a + b*x[i])) }", false},
+    {"data y; param m[2]; z[1] ~ Bernoulli(0.5); for t in 2:Length(y) { z[t] ~ Bernoulli(0.1 + 0.8*z[t-1]) "
+     "}\ny ~ Normal(m[z + 1], 1)",
+     false},
+    {"data y, x; param a, b; s ~ HalfNormal(1); y ~ Normal(a + b*x, sd=s)", true},
+    {"data y, x, g; param a[50], b[50]; s[1:50] ~ HalfNormal(1); y ~ Normal(a[g] + b[g]*x, sd=s[g])", true},
+    {"data k, g; param a[50]; k ~ Bernoulli(logit=a[g])", true},
+    {"data y; s ~ HalfNormal(1); r ~ HalfNormal(1); t = Exp(y); t ~ Gamma(s, r)", false},
+};
+
+START_TEST(code_does_not_grow_with_the_rows) {
+    Size small = size_with(models[_i].text, 2003), large = size_with(models[_i].text, 20011);
+    ck_assert_uint_le(large.lines, small.lines + 3); /* a size may happen to equal another constant */
+    ck_assert_int_eq(large.cost < 1.1 * small.cost, models[_i].is_summarised);
+}
+END_TEST
+
+/* Years against a response near 1e9 with an sd of 1, where the normal equations would keep no digit. */
+START_TEST(the_triangle_keeps_its_digits) {
+    enum { ROWS = 5000 };
+    double *columns, grad[2];
+    funnel_data *data = table(ROWS, 1e9, &columns);
+    Probe probe = probe_new("data y, x; param a, b; y ~ Normal(a + b*x, 1)", data, FUNNEL_ENGINE_JIT,
+                            FUNNEL_MODEL_SCALE);
+    long double exact = 0, slope = 0;
+    for (size_t i = 0; i < ROWS; i++) {
+        long double residual = (long double)columns[ROWS + i] - 1e9L - columns[i];
+        exact -= residual * residual / 2 + logl(2 * M_PIl) / 2;
+        slope += residual;
+    }
+    ck_assert_double_eq_tol(funnel_log_density_gradient(probe.evaluator, (double[]){1e9, 1}, grad), exact,
+                            1e-3);
+    ck_assert_double_eq_tol(grad[0], slope, 1e-2);
+    probe_free(probe);
+    funnel_data_free(data);
+    free(columns);
+}
+END_TEST
+
+START_TEST(the_terms_of_a_coordinate_change_as_the_whole_does) {
+    funnel_data *data = table(500, 0, NULL);
+    const char *text = "data y, x, k, g; s ~ HalfNormal(1); a[1:50] ~ Normal(0, sd=s); c[1:50] ~ Gamma(2, "
+                       "s); h[1] ~ Normal(0, 1)\n"
+                       "for t in 2:500 { h[t] ~ Normal(h[t-1], 1); if k[t] { y[t] ~ StudentT(4, a[g[t]]*x[t] "
+                       "+ h[t], c[g[t]]) } }";
+    Probe probe = probe_new(text, data, _i, FUNNEL_UNCONSTRAINED);
+    const Density *density =
+        funnel_model_density(probe.model, FUNNEL_UNCONSTRAINED, FUNNEL_NEEDS_COORDINATES, NULL);
+    void *workspace = density->workspace_new(density);
+    double position[601];
+    ck_assert_uint_eq(density->dim, 601);
+    for (size_t i = 0; i < density->dim; i++) position[i] = sin((double)i);
+    for (size_t i = 0; i < density->dim; i++) {
+        double whole = density->logp(workspace, position),
+               part = density->logp_touching(workspace, position, i);
+        ck_assert(i == 0 || fabs(part) < fabs(whole) / 10);
+        position[i] += 0.1;
+        ck_assert_double_eq_tol(density->logp_touching(workspace, position, i) - part,
+                                density->logp(workspace, position) - whole, 1e-9);
+    }
+    density->workspace_free(workspace);
+    probe_free(probe);
+    funnel_data_free(data);
+}
+END_TEST
+
+SUITE(passes) {
+    tcase_add_loop_test(tests, code_does_not_grow_with_the_rows, 0, sizeof models / sizeof *models);
+    tcase_add_test(tests, the_triangle_keeps_its_digits);
+    tcase_add_loop_test(tests, the_terms_of_a_coordinate_change_as_the_whole_does, FUNNEL_ENGINE_JIT,
+                        FUNNEL_ENGINE_INTERP + 1);
+}
