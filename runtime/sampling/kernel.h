@@ -11,6 +11,7 @@ typedef struct {
     size_t statistic_count;
     const char *const *statistic_names; /* each ends in "__"; the runner adds lp__ before them */
     size_t warmup;                      /* iterations, if the options leave it to the sampler */
+    bool has_own_target; /* draws are not of the density, so its score identities do not hold */
 } KernelPlan;
 
 typedef enum {

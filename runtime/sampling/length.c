@@ -56,6 +56,10 @@ funnel_status run_diagnose(Run *run, funnel_error *error) {
         input.density = density;
         input.scores = view(run, 3, true, dim, dim, density->coordinate_names);
     }
+    if (run->plan.has_own_target) {
+        input.positions = input.scores = (funnel_draws){0};
+        input.written_program = false;
+    }
     diagnosis_clear(&run->diagnosis);
     return diagnose(&input, &run->diagnosis, error);
 }
