@@ -38,6 +38,9 @@ typedef struct {
 
     /* The rest may be null. */
 
+    /* Saves or restores all that `start` and `step` change for one chain, apart from its Chain. */
+    void (*transfer_chain)(void *shared, size_t index, Archive *archive);
+
     /* Called once for each chain of a new run, on its thread, when it has a position. */
     void (*start)(void *shared, Chain *chain);
 

@@ -154,6 +154,16 @@ static void step(void *shared, Chain *chain, bool warming_up, double *statistics
     window_record(&sampler->window, chain, sampler->sites.count && tuning->stage <= STAGE_LEARN);
 }
 
+static void transfer_chain(void *shared, size_t index, Archive *archive) {
+    Sampler *sampler = shared;
+    Walker *walker = &sampler->walkers[index];
+    trace_transfer(sampler->window.traces[index], archive);
+    if (sampler->tuning.stage <= STAGE_SETTLE) scout_transfer(&walker->scout, archive);
+    ARCHIVE(archive, walker->step_size);
+    ARCHIVE(archive, walker->tally);
+    ARCHIVE_ARRAY(archive, walker->slice_widths, sampler->density->discrete_count);
+}
+
 static void transfer(void *shared, Archive *archive) {
     Sampler *sampler = shared;
     ARCHIVE(archive, sampler->tuning);
@@ -162,14 +172,8 @@ static void transfer(void *shared, Archive *archive) {
         archive->failed = true;
     metric_transfer(&sampler->metric, archive);
     sites_transfer(&sampler->sites, sampler->chains, sampler->chain_count, archive);
-    window_transfer(&sampler->window, archive);
-    for (size_t i = 0; i < sampler->chain_count; i++) {
-        Walker *walker = &sampler->walkers[i];
-        if (sampler->tuning.stage == STAGE_SETTLE) scout_transfer(&walker->scout, archive);
-        ARCHIVE(archive, walker->step_size);
-        ARCHIVE(archive, walker->tally);
-        ARCHIVE_ARRAY(archive, walker->slice_widths, sampler->density->discrete_count);
-    }
+    for (size_t i = 0; i < sampler->chain_count; i++) transfer_chain(sampler, i, archive);
+    if (!window_is_even(&sampler->window)) archive->failed = true;
 }
 
 const Kernel default_kernel = {
@@ -180,4 +184,5 @@ const Kernel default_kernel = {
     .adapt = schedule_next_window,
     .retry = schedule_retry,
     .transfer = transfer,
+    .transfer_chain = transfer_chain,
 };

@@ -110,9 +110,8 @@ double window_correlation(const Window *window) {
     return score > error ? pow(tanh(score), 1 / (double)window->traces[0]->stride) : 0;
 }
 
-void window_transfer(Window *window, Archive *archive) {
-    for (size_t i = 0; i < window->chains; i++) {
-        trace_transfer(window->traces[i], archive);
-        if (window->traces[i]->offered != window->traces[0]->offered) archive->failed = true;
-    }
+bool window_is_even(const Window *window) {
+    for (size_t i = 1; i < window->chains; i++)
+        if (window->traces[i]->offered != window->traces[0]->offered) return false;
+    return true;
 }

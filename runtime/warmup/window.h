@@ -46,4 +46,5 @@ void window_sum_products(const double *a, const double *b, size_t rows, size_t c
  * noise alone would give. */
 double window_correlation(const Window *window);
 
-void window_transfer(Window *window, Archive *archive);
+/* Whether all chains have added equally many draws, as they have between rounds. */
+bool window_is_even(const Window *window);
