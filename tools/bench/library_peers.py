@@ -86,7 +86,7 @@ def stanli(job: Job) -> Draws:
 
 
 def walnutpie(job: Job) -> Draws:
-    """It brings no gradient of its own, and takes stanli's here."""
+    """It brings no gradient of its own, and takes stanli's here. From far starts its warm-up often sticks."""
     import stanli
     import walnutpie
 
@@ -95,7 +95,13 @@ def walnutpie(job: Job) -> Draws:
     deep = {"max_trajectory_doublings": 10, "min_warmup_iter": WARMUP} if job.variant == "deep" else {}
     with job.sampling():
         chains = walnutpie.walnuts_stan(
-            model, num_chains=CHAINS, seed=job.seed, min_sampling_iter=KEPT, max_sampling_iter=KEPT, **deep
+            model,
+            num_chains=CHAINS,
+            seed=job.seed,
+            init_radius=0.1,
+            min_sampling_iter=KEPT,
+            max_sampling_iter=KEPT,
+            **deep,
         )
     return from_columns(chains[0].raw_parameters, np.stack([chain.data for chain in chains]))
 
