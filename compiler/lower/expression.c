@@ -92,7 +92,14 @@ static Value recode(Lower *l, Value value, const Labels *labels) {
 
 static Value binary(Lower *l, const AstExpr *e, Value left) {
     Value pair[2] = {left};
+    /* Like an arm of `If`, a factor is not checked where the data makes the one before it 0. */
+    Arm factor = {left, l->at.arm};
+    if ((e->op == AST_MULTIPLY || e->op == AST_JUXTAPOSE) && left.body && ir_is_data(left.body) &&
+        !(left.body->reads & (READS_MISSING | READS_PENDING)) && left.body->range.lower <= 0 &&
+        left.body->range.upper >= 0)
+        l->at.arm = &factor;
     pair[1] = e->right->kind == AST_STRING ? code_of(l, left.labels, e->right) : lower_any(l, e->right);
+    l->at.arm = factor.outer;
     if (e->left->kind == AST_STRING) pair[0] = code_of(l, pair[1].labels, e->left);
     bool is_equality = e->op == AST_EQUAL || e->op == AST_NOT_EQUAL;
     bool is_order = e->op >= AST_LESS && e->op <= AST_GREATER_EQUAL;

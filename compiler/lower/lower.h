@@ -206,13 +206,32 @@ Value library_formula(Lower *l, const Names *names, const char *formula, Span si
 const Function *library_native(Lower *l, const NativeFunction *native);
 NameClass library_classify(const char *name, bool internal);
 
-/* builtins.c */
+/* call.c */
 Value lower_call(Lower *l, const AstExpr *call);
 int builtin_arity(const char *name, bool internal); /* -1 if it varies; 0 if there is none */
 void builtin_names(Lower *l, void (*add)(Lower *, void *, const char *), void *context);
 
-/* matrix.c */
+/* primitives.c */
 typedef Value Builtin(Lower *l, Value *arguments, size_t count, Span span);
+typedef Value SpecialForm(Lower *l, const AstExpr *call);
+
+/* One of `op`, `function` and `form` is set. A form lowers its own arguments. */
+typedef struct {
+    const char *name;
+    int arity; /* -1 for one or more */
+    Op op;
+    Builtin *function;
+    SpecialForm *form;
+    bool internal, takes_text;
+} Primitive;
+
+extern const Primitive primitives[];
+extern const size_t primitive_count;
+
+Value primitive_elementwise(Lower *l, Op op, Value *arguments, size_t count, Span span);
+void require_rank(Lower *l, Value value, int least, int most, const char *wanted, Span span);
+
+/* matrix.c */
 Builtin matrix_product, matrix_transpose, matrix_diag, matrix_identity, matrix_cholesky, matrix_solve,
     matrix_solve_lower, matrix_log_det, matrix_columns;
 Expr matrix_row_below(Lower *l, Value matrix, Expr row, Value vector); /* the sum left of the diagonal */
@@ -241,18 +260,29 @@ void check_event(Lower *l, Symbol *symbol, Value positions, bool defines, Span s
 void checks_run(Lower *l);
 
 /* distribution_use.c */
+enum { LOWER_BOUND = DISTRIBUTION_MAX_ARGUMENTS, UPPER_BOUND, ARGUMENT_SLOTS };
+
 typedef struct {
     const Distribution *distribution;
     const Spelling *spellings[DISTRIBUTION_MAX_ARGUMENTS];
-    Value arguments[DISTRIBUTION_MAX_ARGUMENTS + 2]; /* the last two truncate */
-    Span span, spans[DISTRIBUTION_MAX_ARGUMENTS + 2];
+    Value arguments[ARGUMENT_SLOTS]; /* the last two truncate */
+    Span span, spans[ARGUMENT_SLOTS];
     int count;
     bool truncated;
     const char *subject; /* the name left of `~` */
     Shape batch;         /* the arguments' shape, less what one term takes */
 } Use;
 
-/* One term of a use. */
+int distribution_arity(const Distribution *distribution);
+Use use_read(Lower *l, const AstExpr *call, const AstExpr *first, const AstExpr *bounds);
+Shape use_core(Lower *l, const Use *use);              /* of one x; rank -1 if x must tell */
+Shape use_fit(Lower *l, Use *use, Shape x, Span span); /* the batch, with x's */
+
+/* Names the arguments of one term, and gives their values in `rows`. */
+Names *use_bind(Lower *l, const Use *use, const Expr *indices, Value *rows);
+
+/* instance.c */
+
 typedef struct {
     const Use *use;
     Names *names;
@@ -261,10 +291,6 @@ typedef struct {
     NamedValues shown;
 } Instance;
 
-int distribution_arity(const Distribution *distribution);
-Use use_read(Lower *l, const AstExpr *call, const AstExpr *first, const AstExpr *bounds);
-Shape use_core(Lower *l, const Use *use);              /* of one x; rank -1 if x must tell */
-Shape use_fit(Lower *l, Use *use, Shape x, Span span); /* the batch, with x's */
 Instance instance_at(Lower *l, const Use *use, const Expr *indices);
 Value instance_formula(Lower *l, const Instance *instance, const char *formula, const Value *x);
 Expr instance_valid(Lower *l, const Instance *instance);

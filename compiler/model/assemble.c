@@ -137,7 +137,9 @@ Assembly assemble(funnel_model *model, Recipe recipe) {
         Term term = *original;
         if (term.own_load && recipe.form != FORM_GIVEN && !recipe.with_start)
             term.value = ir_replace(ir, term.value, term.own_load, term.own_value);
-        if (takes(recipe, OWNER(original), term.role)) LIST_PUSH(ir->arena, a.terms, term);
+        bool is_jacobian = term.role == ROLE_TRANSFORM || term.role == ROLE_PLAIN;
+        if (takes(recipe, OWNER(original), term.role) && !(is_jacobian && model->options.without_jacobian))
+            LIST_PUSH(ir->arena, a.terms, term);
     }
 #undef OWNER
     return a;
@@ -175,7 +177,7 @@ bool assembly_is_causal(funnel_model *model, Recipe recipe) {
         a.output->size += variable->size;
     }
     if (!a.output->size) return true;
-    const Kernel *kernel = entry_finish(&a, false);
+    const Kernel *kernel = pipeline_run(&a, false, false);
     double *input = ARENA_NEW(&model->scratch, double, a.input->size),
            *state = ARENA_NEW(&model->scratch, double, model->state.size), *outputs[2];
     for (size_t i = 0; i < a.input->size; i++)
@@ -185,7 +187,7 @@ bool assembly_is_causal(funnel_model *model, Recipe recipe) {
         rng_init(&rng, 1, 0, RNG_CHECK);
         memcpy(&state[STATE_RNG], &stream, sizeof stream);
         outputs[i] = ARENA_NEW(&model->scratch, double, a.output->size);
-        entry_interpret(model, kernel, input, outputs[i], state, i ? 0.3 : 0.7);
+        pipeline_interpret(model, kernel, input, outputs[i], state, i ? 0.3 : 0.7);
     }
     for (size_t i = 0; i < a.output->size; i++)
         if (outputs[0][i] != outputs[1][i] && !(isnan(outputs[0][i]) && isnan(outputs[1][i]))) return false;

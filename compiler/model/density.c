@@ -236,13 +236,13 @@ static const bool *find_fixed_values(const ModelDensity *own) {
             placement->coordinate_count < placement->shown.size)
             assembly_output(&a, placement, placement->shown.offset);
     }
-    const Kernel *kernel = entry_finish(&a, false);
+    const Kernel *kernel = pipeline_run(&a, false, false);
     double *input = ARENA_NEW(&model->scratch, double, a.input->size), *outputs[2];
     for (int k = 0; k < 2; k++) {
         outputs[k] = ARENA_NEW(&model->scratch, double, model->continuous_count);
         for (size_t i = 0; i < model->continuous_count; i++) outputs[k][i] = k;
         for (size_t i = 0; i < model->dimension; i++) input[i] = 0.3 * sin((double)(i + 1) * (k + 1));
-        entry_interpret(model, kernel, input, outputs[k], NULL, 0);
+        pipeline_interpret(model, kernel, input, outputs[k], NULL, 0);
     }
     bool *fixed = ARENA_NEW(&model->arena, bool, model->value_count);
     for (size_t i = 0; i < model->continuous_count; i++) fixed[i] = outputs[0][i] == outputs[1][i];

@@ -1,55 +1,9 @@
-/* The entry points of a model, each assembled and taken through the passes. */
+/* What each entry point of a model computes. */
 #include "compiler/interp/interp.h"
 #include "compiler/model/model.h"
 
 /* Below this, all the terms cost less than finding those of one coordinate. */
 enum { MIN_TOUCHING_OPERATIONS = 300, MAX_TOUCHING_TERMS = 300 };
-
-static void settle(Assembly *a, bool optimise) {
-    Ir *ir = &a->model->ir;
-    program_order(ir, &a->program);
-    pass_settle(ir, &a->program, &a->aliases, optimise);
-    arena_clear(ir->scratch);
-    program_order(ir, &a->program);
-}
-
-static void improve(Ir *ir, Program *program) {
-    pass_regroup(ir, program);
-    pass_rows(ir, program);
-    pass_hoist(ir, program);
-    program_order(ir, program);
-    pass_fuse(ir, program);
-}
-
-static Kernel *finish(Assembly *a, bool optimise, bool differentiate) {
-    Ir *ir = &a->model->ir;
-    Program *program = &a->program;
-    settle(a, optimise);
-    if (optimise) improve(ir, program);
-    double start = model_clock();
-    if (differentiate) pass_differentiate(ir, program);
-    arena_clear(ir->scratch);
-    if (optimise) pass_expand(ir, program);
-    if (a->last.buffer) LIST_PUSH(ir->arena, program->actions, a->last);
-    program_verify(ir, program);
-    arena_clear(ir->scratch);
-    Kernel *kernel = kernel_schedule(ir, program);
-    arena_clear(ir->scratch);
-    a->model->seconds.compile += model_clock() - start;
-    return kernel;
-}
-
-Kernel *entry_finish(Assembly *assembly, bool optimise) {
-    return finish(assembly, optimise, false);
-}
-
-double entry_interpret(funnel_model *model, const Kernel *kernel, const double *input, double *output,
-                       double *state, double fill) {
-    double *work = ARENA_NEW(&model->scratch, double, kernel->work_size);
-    for (size_t i = 0; i < kernel->work_size; i++) work[i] = fill;
-    return interp_run(kernel, &(Frame){{(double *)input, output, work, state}},
-                      ARENA_NEW(&model->scratch, double, 2 * (size_t)kernel->register_count + 64));
-}
 
 static TermList summed(Assembly *a, TermList terms, TermKind kind, bool by_rows) {
     funnel_model *model = a->model;
@@ -119,14 +73,14 @@ static Kernel *density_kernel(funnel_model *model, Form form, EntryKind kind) {
     Assembly a = density_assembly(model, (Recipe){form, .observes = kind == ENTRY_GRADIENT},
                                   kind == ENTRY_DRAW_DENSITY);
     if (kind == ENTRY_GRADIENT) want_gradient(&a, form);
-    return zeroing(&a, finish(&a, !model->options.unoptimised, kind == ENTRY_GRADIENT), a.output);
+    return zeroing(&a, pipeline_run(&a, !model->options.unoptimised, kind == ENTRY_GRADIENT), a.output);
 }
 
 static Kernel *touching_kernel(funnel_model *model, Form form) {
     Ir *ir = &model->ir;
     if (form != FORM_PLAIN && !model->discrete_count) return NULL;
     Assembly a = density_assembly(model, (Recipe){.form = form}, false);
-    settle(&a, true);
+    pipeline_settle(&a, true);
     if (a.program.actions.count > MAX_TOUCHING_TERMS ||
         kernel_schedule(ir, &a.program)->operations < MIN_TOUCHING_OPERATIONS)
         return NULL;
@@ -178,7 +132,7 @@ static Kernel *tempered_kernel(funnel_model *model, Form form, bool differentiat
     a.last = action_store(NULL, state_buffer(model, "log_likelihood", STATE_LIKELIHOOD, 1, RANGE_ANY),
                           ir->zero, likelihood);
     if (differentiate) want_gradient(&a, form);
-    return zeroing(&a, finish(&a, !model->options.unoptimised, differentiate), a.output);
+    return zeroing(&a, pipeline_run(&a, !model->options.unoptimised, differentiate), a.output);
 }
 
 typedef struct {
@@ -216,7 +170,7 @@ static Kernel *pointwise_kernel(funnel_model *model, Form form) {
                                ir_select(ir, term->valid, term->value, ir_constant(ir, -INFINITY))));
     }
     model->observation_count = a.output->size = numbering.count;
-    return finish(&a, !model->options.unoptimised, false);
+    return pipeline_run(&a, !model->options.unoptimised, false);
 }
 
 static void output_values(Assembly *a) {
@@ -241,7 +195,7 @@ static Kernel *simulation_kernel(funnel_model *model) {
         assemble(model, (Recipe){FORM_GIVEN, .with_start = true, .with_draws = true, .with_reports = true});
     output_values(&a);
     return_violations(&a);
-    return finish(&a, false, false);
+    return pipeline_run(&a, false, false);
 }
 
 static Kernel *values_kernel(funnel_model *model, Form form) {
@@ -258,7 +212,7 @@ static Kernel *values_kernel(funnel_model *model, Form form) {
     if (needs_labels)
         eliminate(ir, model->graph, a.terms, ELIMINATE_AND_DRAW, TERM_PRIOR, &a.program.actions,
                   &model->plans);
-    return finish(&a, !model->options.unoptimised, false);
+    return pipeline_run(&a, !model->options.unoptimised, false);
 }
 
 static Kernel *position_kernel(funnel_model *model, Recipe recipe) {
@@ -269,7 +223,7 @@ static Kernel *position_kernel(funnel_model *model, Recipe recipe) {
         if (placement->is_shown && placement->shown.kind == FUNNEL_DISCRETE)
             assembly_output(&a, placement, placement->coordinate);
     }
-    return finish(&a, false, false);
+    return pipeline_run(&a, false, false);
 }
 
 static bool can_be_drawn(funnel_model *model, Form form) {

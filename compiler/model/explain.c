@@ -67,7 +67,8 @@ static void inquire(funnel_model *model, void *context) {
         LIST_PUSH(ir->arena, a.program.actions,
                   (Action){.kind = ACTION_VISIT, .scope = term->scope, .visit = visit});
     }
-    entry_interpret(model, entry_finish(&a, false), inquiry->position, NULL, (double *)inquiry->state, 0);
+    pipeline_interpret(model, pipeline_run(&a, false, false), inquiry->position, NULL,
+                       (double *)inquiry->state, 0);
 }
 
 void explain_failure(funnel_model *model, Form form, bool with_start, const double *position,

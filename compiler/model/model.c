@@ -65,7 +65,7 @@ static void build(funnel_model *model, void *context) {
                 "come after it\n"
                 "hint: a bound may use earlier parameters only",
                 source_name(&model->source));
-    layout_sites(model);
+    if (!model->options.without_jacobian) layout_sites(model);
 }
 
 funnel_model *funnel_model_new(const char *text, size_t length, const funnel_data *data,

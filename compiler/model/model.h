@@ -114,10 +114,15 @@ bool assembly_is_causal(funnel_model *model, Recipe recipe);
 
 /* entry.c */
 Code *entry_code(funnel_model *model, Form form,
-                 EntryKind kind);                        /* not compiled yet; null if there is none */
-Kernel *entry_finish(Assembly *assembly, bool optimise); /* with no derivatives */
-double entry_interpret(funnel_model *model, const Kernel *kernel, const double *input, double *output,
-                       double *state, double fill);
+                 EntryKind kind); /* not compiled yet; null if there is none */
+
+/* pipeline.c */
+void pipeline_settle(Assembly *assembly, bool optimise); /* the first steps alone */
+Kernel *pipeline_run(Assembly *assembly, bool optimise, bool differentiate);
+
+/* Runs a kernel once, in scratch memory whose work starts as `fill`. */
+double pipeline_interpret(funnel_model *model, const Kernel *kernel, const double *input, double *output,
+                          double *state, double fill);
 
 /* density.c */
 const Density *density_build(funnel_model *model, Form form, unsigned needs);

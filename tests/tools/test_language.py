@@ -55,50 +55,113 @@ def garch(a):
 # name: (model, point, log density)
 CASES = {
     "precedence": ("param x; loglik -x^2 + 1/2x + 2^-1^2 + Exp x^2", {"x": 0.5}, -0.25 + 0.25 + 0.5 + exp(1)),
-    "used above its prior": ("a ~ Normal(b[2], 1); b[1:2] ~ Normal(0, 4)", {"a": 1, "b": [0, 3]},
-                             normal(1, 3, 1) + normal(0, 0, 2) + normal(3, 0, 2)),
+    "used above its prior": (
+        "a ~ Normal(b[2], 1); b[1:2] ~ Normal(0, 4)",
+        {"a": 1, "b": [0, 3]},
+        normal(1, 3, 1) + normal(0, 0, 2) + normal(3, 0, 2),
+    ),
     "zero factor": ("param x; loglik Theta(x)*Log(x) + 0*Log(0) + (x > 0)*x*Sqrt(x) + x", {"x": -2}, -2),
-    "untaken arm": ("param x; loglik If(x > 0, Sqrt(x), Cosh x) + If(x < -5, Exp(-1000*x), 0)", {"x": -2}, cosh(2)),
+    "untaken arm": (
+        "param x; loglik If(x > 0, Sqrt(x), Cosh x) + If(x < -5, Exp(-1000*x), 0)",
+        {"x": -2},
+        cosh(2),
+    ),
     "outside the support": ("s ~ Gamma(2, 1)", {"s": -1}, -inf),
     "invalid argument": ("param s; data y; y ~ Normal(0, sd=s)", {"s": -1}, -inf),
     "truncation": ("x ~ Normal(1, 4) in (0, 3)", {"x": 2}, normal(2, 1, 2) - log(phi(1) - phi(-0.5))),
-    "discrete truncation": ("data k; param m; k[1:3] ~ Poisson(m) in (1, Inf)", {"m": 2},
-                            sum(poisson(k, 2) - log(1 - exp(-2)) for k in COUNTS[:3])),
-    "recurrence": ("data y; param a; h[1] = 1; for t in 1:Length(y) { y[t] ~ Normal(0, h[t]); h[t+1] = 0.1 + a*y[t]^2 + 0.5*h[t] }",
-                   {"a": 0.2}, garch(0.2)),
-    "growing slice": ("data y; param a; for t in 1:5 { loglik a * Sum(y[1:t-1]) }", {"a": 2},
-                      2 * sum(sum(Y[:t]) for t in range(5))),
-    "local in both branches": ("data y; param a; for i in 1:5 { if y[i] > 1 { m = a } else { m = -a }\n y[i] ~ Normal(m, 1) }",
-                               {"a": 1}, sum(normal(y, 1 if y > 1 else -1, 1) for y in Y)),
-    "guarded index": ("data y; param a; for t in 1:5 { y[t] ~ Normal(If(t > 1, a*y[t-1], 0), 1) }", {"a": 0.5},
-                      sum(normal(y, 0.5 * before, 1) for y, before in zip(Y, [0] + Y))),
-    "data defined by a loop": ("data k; param a; n[1] = 1; for i in 2:5 { n[i] = n[i-1] + k[i] }\nfor j in 1:n[5] { loglik a*j }",
-                               {"a": 1}, sum(range(1, 9))),
+    "discrete truncation": (
+        "data k; param m; k[1:3] ~ Poisson(m) in (1, Inf)",
+        {"m": 2},
+        sum(poisson(k, 2) - log(1 - exp(-2)) for k in COUNTS[:3]),
+    ),
+    "recurrence": (
+        "data y; param a; h[1] = 1; for t in 1:Length(y) { y[t] ~ Normal(0, h[t]); h[t+1] = 0.1 + a*y[t]^2 + 0.5*h[t] }",
+        {"a": 0.2},
+        garch(0.2),
+    ),
+    "growing slice": (
+        "data y; param a; for t in 1:5 { loglik a * Sum(y[1:t-1]) }",
+        {"a": 2},
+        2 * sum(sum(Y[:t]) for t in range(5)),
+    ),
+    "local in both branches": (
+        "data y; param a; for i in 1:5 { if y[i] > 1 { m = a } else { m = -a }\n y[i] ~ Normal(m, 1) }",
+        {"a": 1},
+        sum(normal(y, 1 if y > 1 else -1, 1) for y in Y),
+    ),
+    "guarded index": (
+        "data y; param a; for t in 1:5 { y[t] ~ Normal(If(t > 1, a*y[t-1], 0), 1) }",
+        {"a": 0.5},
+        sum(normal(y, 0.5 * before, 1) for y, before in zip(Y, [0] + Y)),
+    ),
+    "data defined by a loop": (
+        "data k; param a; n[1] = 1; for i in 2:5 { n[i] = n[i-1] + k[i] }\nfor j in 1:n[5] { loglik a*j }",
+        {"a": 1},
+        sum(range(1, 9)),
+    ),
     "function": ("param x; c = 3; fn F(a, b) = a*b + c; loglik F(x, Vector(1, 2))", {"x": 2}, 12),
-    "matrices": ("param a; M = Vector(Vector(a, 1), Vector(1, 3)); loglik LogDet(M) + Solve(M, Vector(1, 0))[1] + Cholesky(M)[2, 2]"
-                 " + Sum(Transpose(Columns(1, Vector(2, 5))) @ Vector(1, a))", {"a": 2}, log(5) + 0.6 + sqrt(2.5) + 15),
-    "array functions": ("data y; param a; loglik Prod(a + y) + CumSum(a*y)[4] + Max(a*y) + Min(y, a)[2] + LogSumExp(a*y)", {"a": 2},
-                        2.3 * 4.1 * 1.6 * 3.7 * 2.9 + 7.4 + 4.2 + 2 + log_sum(2 * y for y in Y)),
-    "missing cell": ("data m; param a; for t in 2:3 { m[t] ~ Normal(a*m[t-1], 1) }", {"a": 0.5, "m": [4]},
-                     normal(4, 0.5, 1) + normal(3, 2, 1)),
+    "matrices": (
+        "param a; M = Vector(Vector(a, 1), Vector(1, 3)); loglik LogDet(M) + Solve(M, Vector(1, 0))[1] + Cholesky(M)[2, 2]"
+        " + Sum(Transpose(Columns(1, Vector(2, 5))) @ Vector(1, a))",
+        {"a": 2},
+        log(5) + 0.6 + sqrt(2.5) + 15,
+    ),
+    "array functions": (
+        "data y; param a; loglik Prod(a + y) + CumSum(a*y)[4] + Max(a*y) + Min(y, a)[2] + LogSumExp(a*y)",
+        {"a": 2},
+        2.3 * 4.1 * 1.6 * 3.7 * 2.9 + 7.4 + 4.2 + 2 + log_sum(2 * y for y in Y),
+    ),
+    "missing cell": (
+        "data m; param a; for t in 2:3 { m[t] ~ Normal(a*m[t-1], 1) }",
+        {"a": 0.5, "m": [4]},
+        normal(4, 0.5, 1) + normal(3, 2, 1),
+    ),
     "unused missing cell": ("data m; param a; m[3] ~ Normal(a, 1)", {"a": 0}, normal(3, 0, 1)),
-    "mixture": ("data y; param mu[2]; for i in 1:5 { z[i] ~ Categorical(Vector(0.3, 0.7)); y[i] ~ Normal(mu[z[i]], 1) }",
-                {"mu": [0, 2]}, sum(log_sum([log(0.3) + normal(y, 0, 1), log(0.7) + normal(y, 2, 1)]) for y in Y)),
-    "change point": ("data k; param a, b; c ~ DiscreteUniform(1, 5); for t in 1:5 { k[t] ~ Poisson(If(t < c, a, b)) }", {"a": 4, "b": 1},
-                     log_sum(log(0.2) + sum(poisson(k, 4 if t + 1 < c else 1) for t, k in enumerate(COUNTS)) for c in range(1, 6))),
-    "zero inflation": ("data k; param m; z[1:5] ~ Bernoulli(0.8); k ~ Poisson(z*m)", {"m": 2},
-                       sum(log(0.8 * exp(poisson(k, 2)) + 0.2 * (k == 0)) for k in COUNTS)),
-    "hidden chain": ("data y; param mu[2]; A = Vector(Vector(0.9, 0.1), Vector(0.3, 0.7)); z[1] ~ Categorical(Vector(0.5, 0.5))\n"
-                     "for t in 2:5 { z[t] ~ Categorical(A[z[t-1]]) }\ny ~ Normal(mu[z], 1)", {"mu": [0, 2]}, hidden_chain([0, 2])),
-    "loop of labels": ("data y; param b; z[1:5] ~ Bernoulli(0.5); y ~ Normal(z, 1); logprior b * (z == Concat(z[5], z[1:4]))",
-                       {"b": 0.7}, ring_of_labels(0.7)),
-    "empty arrays": ("param a; x[1:0] ~ Normal(0, 1); for i in 1:0 { loglik 1 }\nloglik a + Sum(x)", {"a": 1, "x": []}, 1),
+    "mixture": (
+        "data y; param mu[2]; for i in 1:5 { z[i] ~ Categorical(Vector(0.3, 0.7)); y[i] ~ Normal(mu[z[i]], 1) }",
+        {"mu": [0, 2]},
+        sum(log_sum([log(0.3) + normal(y, 0, 1), log(0.7) + normal(y, 2, 1)]) for y in Y),
+    ),
+    "change point": (
+        "data k; param a, b; c ~ DiscreteUniform(1, 5); for t in 1:5 { k[t] ~ Poisson(If(t < c, a, b)) }",
+        {"a": 4, "b": 1},
+        log_sum(
+            log(0.2) + sum(poisson(k, 4 if t + 1 < c else 1) for t, k in enumerate(COUNTS))
+            for c in range(1, 6)
+        ),
+    ),
+    "zero inflation": (
+        "data k; param m; z[1:5] ~ Bernoulli(0.8); k ~ Poisson(z*m)",
+        {"m": 2},
+        sum(log(0.8 * exp(poisson(k, 2)) + 0.2 * (k == 0)) for k in COUNTS),
+    ),
+    "hidden chain": (
+        "data y; param mu[2]; A = Vector(Vector(0.9, 0.1), Vector(0.3, 0.7)); z[1] ~ Categorical(Vector(0.5, 0.5))\n"
+        "for t in 2:5 { z[t] ~ Categorical(A[z[t-1]]) }\ny ~ Normal(mu[z], 1)",
+        {"mu": [0, 2]},
+        hidden_chain([0, 2]),
+    ),
+    "loop of labels": (
+        "data y; param b; z[1:5] ~ Bernoulli(0.5); y ~ Normal(z, 1); logprior b * (z == Concat(z[5], z[1:4]))",
+        {"b": 0.7},
+        ring_of_labels(0.7),
+    ),
+    "empty arrays": (
+        "param a; x[1:0] ~ Normal(0, 1); for i in 1:0 { loglik 1 }\nloglik a + Sum(x)",
+        {"a": 1, "x": []},
+        1,
+    ),
 }
 
 
 def data_options(model):
     arrays = {"y": Y, "k": COUNTS, "m": [1, None, 3]}
-    return [part for name, values in arrays.items() if f"data {name}" in model for part in ("--set", f"{name}={json.dumps(values)}")]
+    return [
+        part
+        for name, values in arrays.items()
+        if f"data {name}" in model
+        for part in ("--set", f"{name}={json.dumps(values)}")
+    ]
 
 
 @pytest.mark.parametrize("engine", ["jit", "interp"])
@@ -106,7 +169,17 @@ def data_options(model):
 def test_log_density(run, tmp_path, name, engine):
     model, point, expected = CASES[name]
     (tmp_path / "point.json").write_text(json.dumps(point))
-    done = run("mcmc-check", "-e", model, *data_options(model), "--at", tmp_path / "point.json", "--engine", engine, "--json")
+    done = run(
+        "mcmc-check",
+        "-e",
+        model,
+        *data_options(model),
+        "--at",
+        tmp_path / "point.json",
+        "--engine",
+        engine,
+        "--json",
+    )
     result = json.loads(done.stdout)
     assert float(result["log_density"]) == pytest.approx(expected, rel=1e-12)
     assert expected == -inf or "NaN" not in json.dumps(result["gradient"])
@@ -154,5 +227,7 @@ MISTAKES = [
 @pytest.mark.parametrize("model, parts", MISTAKES)
 def test_a_mistake_is_named(run, tmp_path, model, parts):
     (tmp_path / "d.csv").write_text(TABLE)
-    done = run("mcmc-check", "-e", model, *(["--data", tmp_path / "d.csv"] if "data" in model else []), status=1)
+    done = run(
+        "mcmc-check", "-e", model, *(["--data", tmp_path / "d.csv"] if "data" in model else []), status=1
+    )
     assert [part for part in parts if part not in done.stderr] == [], done.stderr

@@ -12,10 +12,11 @@ typedef struct {
     const char *file_name; /* shown in messages */
     bool fbm;              /* scan the text exactly as FBM does */
     funnel_engine engine;
-    bool unoptimised; /* skip every optimising pass: the reference that the passes are tested against */
-    int vector_width; /* doubles per vector: 1, 2, 4 or 8; 0 is the host's */
-    bool simulates;   /* each data cell left of `~` is an unknown, and no label is summed out: see
-                         funnel_simulate */
+    bool unoptimised;      /* skip every optimising pass: the reference that the passes are tested against */
+    int vector_width;      /* doubles per vector: 1, 2, 4 or 8; 0 is the host's */
+    bool simulates;        /* each data cell left of `~` is an unknown, and no label is summed out: see
+                              funnel_simulate */
+    bool without_jacobian; /* leave it out of the FUNNEL_UNCONSTRAINED density, as optimisers want */
 } funnel_model_options;
 
 typedef struct funnel_model funnel_model;
