@@ -10,6 +10,9 @@ $(EXECUTABLE): $(TOOL_OBJECTS) $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
 	@$(CC) $(ALL_LDFLAGS) -no-pie $^ $(TOOL_LIBS) $(COMPILER_LIBS) $(RUNTIME_LIBS:-lsqlite3=-l:libsqlite3.a) -o $@
 	@for command in $$($@ --list); do ln -sf funnel $(@D)/$$command; done
 
+$(BUILD)/tools/commands/mcmc_compile.o: $(STANDALONE_RUNTIME)
+$(BUILD)/tools/commands/mcmc_compile.o: private ALL_CFLAGS += -Wa,-I$(BUILD)
+
 .PHONY: commands test-commands
 commands: $(EXECUTABLE)
 

@@ -166,15 +166,20 @@ void funnel_constrain(funnel_evaluator *evaluator, const double *point, double *
         memcpy(values, point, evaluator->point_size * sizeof *values);
 }
 
+funnel_status funnel_place(funnel_evaluator *evaluator, const double *values, double *point,
+                           funnel_error *error) {
+    const Access *access = &evaluator->access[USE_GRADIENT];
+    return access->density->place(access->workspace, values, point, error);
+}
+
 funnel_status funnel_unconstrain(funnel_evaluator *evaluator, const double *values, double *point,
                                  funnel_error *error) {
     for (size_t i = 0; i < funnel_model_parameter_count(evaluator->model); i++)
         if (isnan(values[i]))
             return error_set(error, FUNNEL_BAD_INPUT, "there is no value for %s",
                              funnel_model_value_name(evaluator->model, i));
-    const Access *access = &evaluator->access[USE_GRADIENT];
     memset(point, 0, evaluator->point_size * sizeof *point);
-    return access->density->place(access->workspace, values, point, error);
+    return funnel_place(evaluator, values, point, error);
 }
 
 const double *funnel_pointwise(funnel_evaluator *evaluator, const double *point, size_t *count,

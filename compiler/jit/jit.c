@@ -56,16 +56,15 @@ static void set_up_llvm(void) {
 /* Code is made for a level of the architecture, which LLVM sets up faster than a list of the host's features.
  * A width below the host's gives the code that an older processor would get. */
 static const char *choose_level(int *width) {
-#ifdef __x86_64__
-    int host = __builtin_cpu_supports("x86-64-v4") ? 8 : __builtin_cpu_supports("x86-64-v3") ? 4 : 2;
+    int host = jit_host_width();
     *width = *width ? *width : host;
+#ifdef __x86_64__
     int level = *width > 1 && *width < host ? *width : host;
     return level == 8                            ? "x86-64-v4"
            : level == 4                          ? "x86-64-v3"
            : __builtin_cpu_supports("x86-64-v2") ? "x86-64-v2"
                                                  : "x86-64";
 #else
-    *width = *width ? *width : 2;
     return "generic";
 #endif
 }
@@ -157,10 +156,46 @@ static bool emit_all(const Jit *jit, Emitter *e, Code *const *codes, size_t coun
     return true;
 }
 
+static Llvm add_constant(const Emitter *e, const char *name, Llvm value) {
+    Llvm global = LLVMAddGlobal(e->module, LLVMTypeOf(value), name);
+    LLVMSetInitializer(global, value);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetAlignment(global, sizeof(uint64_t));
+    LLVMSetVisibility(global, LLVMHiddenVisibility);
+    return global;
+}
+
+/* Defines precompiled_kernels and precompiled_image. False if memory ran out. */
+static bool add_directory(const Jit *jit, const Emitter *e, Code *const *codes, size_t count,
+                          const JitImage *image) {
+    Llvm *entries = ARENA_NEW(e->arena, Llvm, count + 1);
+    if (!entries) return false;
+    LLVMTypeRef fields[] = {e->integer, e->integer, e->pointer},
+                entry = LLVMStructTypeInContext(e->context, fields, 3, false);
+    for (size_t i = 0; i < count; i++) {
+        char name[NAME_SIZE];
+        kernel_name(jit, i, name);
+        uint64_t fingerprint = jit_fingerprint(codes[i]);
+        if (!fingerprint) return false;
+        Llvm function = LLVMGetNamedFunction(e->module, name);
+        LLVMSetLinkage(function, LLVMInternalLinkage);
+        Llvm values[] = {LLVMConstInt(e->integer, fingerprint, false),
+                         LLVMConstInt(e->integer, codes[i]->work_size, false), function};
+        entries[i] = LLVMConstStructInContext(e->context, values, 3, false);
+    }
+    entries[count] = LLVMConstNull(entry);
+    add_constant(e, "precompiled_kernels", LLVMConstArray2(entry, entries, count + 1));
+    Llvm bytes =
+        add_constant(e, "image", LLVMConstStringInContext2(e->context, image->bytes, image->size, true));
+    add_constant(e, "precompiled_image", bytes);
+    return true;
+}
+
 typedef enum { OUTPUT_LLVM = JIT_LLVM, OUTPUT_ASSEMBLY = JIT_ASSEMBLY, OUTPUT_OBJECT } Output;
 
+/* `image` is null but for a standalone library. */
 static LLVMMemoryBufferRef generate(Jit *jit, Code *const *codes, size_t count, Output output,
-                                    funnel_error *error) {
+                                    const JitImage *image, funnel_error *error) {
     LLVMTargetMachineRef machine = machine_for(jit, codes, count, error);
     if (!machine) return NULL;
     Arena arena = {0};
@@ -173,7 +208,7 @@ static LLVMMemoryBufferRef generate(Jit *jit, Code *const *codes, size_t count, 
     LLVMSetTarget(e.module, jit->triple);
     LLVMMemoryBufferRef result = NULL;
     char *text = NULL;
-    if (!emit_all(jit, &e, codes, count)) {
+    if (!emit_all(jit, &e, codes, count) || (image && !add_directory(jit, &e, codes, count, image))) {
         error_no_memory(error);
     } else if (output == OUTPUT_LLVM) {
         text = LLVMPrintModuleToString(e.module);
@@ -194,7 +229,7 @@ static LLVMMemoryBufferRef generate(Jit *jit, Code *const *codes, size_t count, 
 funnel_status jit_compile(Jit *jit, Code *const *codes, size_t count, funnel_error *error) {
     funnel_status status = jit->linker ? FUNNEL_OK : start_linker(jit, error);
     LLVMMemoryBufferRef object =
-        status == FUNNEL_OK ? generate(jit, codes, count, OUTPUT_OBJECT, error) : NULL;
+        status == FUNNEL_OK ? generate(jit, codes, count, OUTPUT_OBJECT, NULL, error) : NULL;
     if (!object) return error->status;
     status = checked(LLVMOrcLLJITAddObjectFile(jit->linker, LLVMOrcLLJITGetMainJITDylib(jit->linker), object),
                      error);
@@ -210,9 +245,23 @@ funnel_status jit_compile(Jit *jit, Code *const *codes, size_t count, funnel_err
 }
 
 funnel_status jit_list(Jit *jit, Code *code, JitListing listing, Text *out, funnel_error *error) {
-    LLVMMemoryBufferRef text = generate(jit, &code, 1, (Output)listing, error);
+    LLVMMemoryBufferRef text = generate(jit, &code, 1, (Output)listing, NULL, error);
     if (!text) return error->status;
     text_add(out, "%.*s", (int)LLVMGetBufferSize(text), LLVMGetBufferStart(text));
     LLVMDisposeMemoryBuffer(text);
     return FUNNEL_OK;
+}
+
+void *jit_write_object(Jit *jit, Code *const *codes, size_t count, JitImage image, size_t *size,
+                       funnel_error *error) {
+    LLVMMemoryBufferRef object = generate(jit, codes, count, OUTPUT_OBJECT, &image, error);
+    if (!object) return NULL;
+    *size = LLVMGetBufferSize(object);
+    void *copy = malloc(*size);
+    if (copy)
+        memcpy(copy, LLVMGetBufferStart(object), *size);
+    else
+        error_no_memory(error);
+    LLVMDisposeMemoryBuffer(object);
+    return copy;
 }

@@ -22,3 +22,24 @@ funnel_status jit_compile(Jit *jit, Code *const *codes, size_t count, funnel_err
 typedef enum { JIT_LLVM, JIT_ASSEMBLY } JitListing;
 
 funnel_status jit_list(Jit *jit, Code *code, JitListing listing, Text *out, funnel_error *error);
+
+typedef struct {
+    const void *bytes;
+    size_t size;
+} JitImage;
+
+/* An object file that defines the two names below. The caller frees it. */
+void *jit_write_object(Jit *jit, Code *const *codes, size_t count, JitImage image, size_t *size,
+                       funnel_error *error);
+
+typedef struct {
+    uint64_t fingerprint, work_size;
+    KernelFunction *function; /* null ends the list */
+} Precompiled;
+
+extern const Precompiled precompiled_kernels[];
+extern const void *const precompiled_image;
+
+/* identity.c. The doubles per vector that this processor has, and a hash of a kernel: 0 if memory ran out. */
+int jit_host_width(void);
+uint64_t jit_fingerprint(const Code *code);

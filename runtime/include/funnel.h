@@ -18,6 +18,7 @@ extern "C" {
 #include "funnel/model.h"
 #include "funnel/run.h"
 #include "funnel/sample.h"
+#include "funnel/standalone.h"
 #include "funnel/summary.h"
 
 #ifdef __cplusplus

@@ -58,8 +58,10 @@ int model_load(const ModelArguments *arguments, TextList operands, LoadedModel *
     funnel_error error;
     loaded->data = command_need(funnel_data_new());
     if (read_data(arguments, loaded->data, &error)) return command_report(&error);
-    loaded->options = (funnel_model_options){
-        .file_name = loaded->path ? loaded->path : "-e", .fbm = arguments->fbm, .engine = arguments->engine};
+    loaded->options = (funnel_model_options){.file_name = loaded->path ? loaded->path : "-e",
+                                             .fbm = arguments->fbm,
+                                             .engine = arguments->engine,
+                                             .vector_width = arguments->vector_width};
     loaded->model = funnel_model_new(loaded->text, loaded->length, loaded->data, &loaded->options, &error);
     return loaded->model ? EXIT_TRUSTED : command_report(&error);
 }

@@ -10,6 +10,7 @@ typedef struct {
     TextList data_files, assignments;
     bool fbm;
     int engine; /* a funnel_engine */
+    int vector_width;
 } ModelArguments;
 
 extern const Option model_options[];

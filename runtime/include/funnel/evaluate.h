@@ -36,6 +36,10 @@ FUNNEL_API void funnel_constrain(funnel_evaluator *evaluator, const double *poin
 FUNNEL_API funnel_status funnel_unconstrain(funnel_evaluator *evaluator, const double *values, double *point,
                                             funnel_error *error);
 
+/* The same, but where a value is NaN its coordinates stay as they are. */
+FUNNEL_API funnel_status funnel_place(funnel_evaluator *evaluator, const double *values, double *point,
+                                      funnel_error *error);
+
 /* The log likelihood of each observation, borrowed until the evaluator's next call. Null on failure. */
 FUNNEL_API const double *funnel_pointwise(funnel_evaluator *evaluator, const double *point, size_t *count,
                                           funnel_error *error);
