@@ -15,7 +15,7 @@ LATER_GOALS := $(filter-out setup,$(MAKECMDGOALS))
 $(LATER_GOALS): setup
 	@:
 setup:
-	.ci/install .ci/packages $(if $(filter lint format,$(LATER_GOALS)),.ci/lint-packages)
+	.ci/install .ci/packages $(if $(filter lint format fuzz wheel test-packages,$(LATER_GOALS)),.ci/lint-packages)
 	$(if $(LATER_GOALS),$(MAKE) $(LATER_GOALS))
 else
 

@@ -3,10 +3,11 @@
 PYTEST = FUNNEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
 
 # Python is not built with the sanitizer, so its runtime has to be loaded first.
-SANITIZED_PYTHON = ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so)
+SANITIZED_PYTHON = ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so):libubsan.so.1
 
 test-python: python commands
-	$(if $(SANITIZE),$(SANITIZED_PYTHON)) PYTHONPATH=$(abspath $(BUILD))/python $(PYTEST) tests/embedding/test_python.py
+	$(if $(SANITIZE),$(SANITIZED_PYTHON)) PYTHONPATH=$(abspath $(BUILD))/python $(PYTEST) \
+		tests/embedding/test_python.py tests/embedding/test_compile.py
 
 test-install: commands libraries manual
 	$(PYTEST) tests/embedding/test_install.py

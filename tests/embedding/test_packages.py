@@ -20,7 +20,14 @@ def environment(folder, *requirements):
 
 @pytest.fixture(scope="module")
 def programs(tmp_path_factory):
-    return environment(tmp_path_factory.mktemp("venv"), max(BUILD.glob("funnel-*.whl")), "arviz", *NEIGHBOURS)
+    return environment(
+        tmp_path_factory.mktemp("venv"),
+        max(BUILD.glob("funnel-*.whl")),
+        "arviz",
+        "bridgestan",
+        "walnutpie",
+        *NEIGHBOURS,
+    )
 
 
 def python(programs, *lines):
@@ -59,6 +66,24 @@ def test_arviz_gets_labels_statistics_and_the_same_diagnostics(programs):
         )
         == "done\n"
     )
+
+
+def test_bridgestan_gets_the_same_values_and_an_outside_sampler_the_posterior(programs, tmp_path):
+    text = "data y; rate ~ Gamma(2, 1); y ~ Poisson(rate); b[1:2, 1:2] ~ Normal(0, 1); report twice = 2 rate"
+    output(programs / "mcmc-compile", "-e", text, "--set", "y=[3, 5, 4, 6]", "-o", tmp_path / "model.so")
+    script = f"""
+import bridgestan, funnel, numpy as np, walnutpie
+data, x = {{"y": [3, 5, 4, 6]}}, np.linspace(0, 1, 5)
+model = bridgestan.StanModel("{tmp_path}/model.so", data)
+logp, grad = funnel.Model("{text}", data).log_density_gradient(x)
+np.testing.assert_allclose(np.hstack(model.log_density_gradient(x)), [logp, *grad], rtol=1e-13)
+assert abs(model.param_initialize(model.new_rng(1), {{"rate": 3}})[0] - np.log(3)) < 1e-12
+lengths = dict(min_warmup_iter=500, max_warmup_iter=500, min_sampling_iter=2000, max_sampling_iter=2000)
+chains = walnutpie.walnuts_stan(model, seed=1, **lengths)
+rate = np.concatenate([chain["rate"] for chain in chains])
+np.testing.assert_allclose([rate.mean(), rate.std()], [4, 20**0.5 / 5], rtol=0.05)
+"""
+    assert python(programs, script).endswith("done\n")
 
 
 def test_pip_installs_from_a_git_url(tmp_path):

@@ -57,7 +57,7 @@ static bool input_init(Input *input, const void *bytes, size_t size) {
 
 /* It names the C library's own files, so the machine needs no compiler and no development package. */
 static int run_linker(Input *inputs, const char *output) {
-    char *linker = getenv("LD") ? getenv("LD") : "ld", *target = NULL;
+    char *named = getenv("LD"), *linker = named ? named : "ld", *target = NULL;
     if (asprintf(&target, "--output=%s", output) < 0) command_need(NULL);
     char *line[] = {linker,  "-shared",      "--strip-all",  "-z",           "noexecstack",  "-z",
                     "relro", inputs[0].path, inputs[1].path, "-l:libm.so.6", "-l:libc.so.6", target,

@@ -140,10 +140,11 @@ void output_paragraph(const char *bullet, const char *text) {
 }
 
 void output_verdict(const funnel_fit *fit) {
-    printf("%zu chain%s of %zu draws after %zu of warm-up; seed %" PRIu64 "; %" PRIu64
-           " gradients in %.3g s.\n",
-           fit->chains, fit->chains == 1 ? "" : "s", fit->draws, fit->warmup, fit->seed, fit->gradients,
-           fit->seconds.warmup + fit->seconds.sample);
+    printf("%zu chain%s of %zu draws", fit->chains, fit->chains == 1 ? "" : "s", fit->draws);
+    if (fit->gradients) /* a run file that is still being written does not know these */
+        printf(" after %zu of warm-up; seed %" PRIu64 "; %" PRIu64 " gradients in %.3g s", fit->warmup,
+               fit->seed, fit->gradients, fit->seconds.warmup + fit->seconds.sample);
+    puts(".");
     puts(fit->verdict.trusted ? "Trusted: the diagnostics found no problem." : "NOT TO BE TRUSTED:");
     for (size_t i = 0; i < fit->verdict.problem_count; i++)
         output_paragraph("  - ", fit->verdict.problems[i]);
