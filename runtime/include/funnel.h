@@ -9,6 +9,7 @@
 extern "C" {
 #endif
 
+#include "funnel/approximate.h"
 #include "funnel/data.h"
 #include "funnel/error.h"
 #include "funnel/evaluate.h"
