@@ -68,6 +68,7 @@ typedef enum {
     AST_LOGLIK,   /* value */
     AST_LOGPRIOR, /* value */
     AST_FUNCTION, /* name, list (the names of its arguments), value */
+    AST_SUSPECT,  /* body */
 } AstStatementKind;
 
 typedef enum { AST_UNCONSTRAINED, AST_INTERVAL, AST_ORDERED, AST_SIMPLEX } AstConstraint;

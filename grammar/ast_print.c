@@ -169,6 +169,7 @@ static void print_statement(const AstStatement *statement, int indent, Text *out
         print_block(" {", statement->body, indent, out);
         if (statement->otherwise) print_block(" else {", statement->otherwise, indent, out);
         break;
+    case AST_SUSPECT: print_block("suspect {", statement->body, indent, out); break;
     case AST_FUNCTION:
         text_add(out, "fn %s", statement->name);
         print_list("(", statement->list, ") = ", out);

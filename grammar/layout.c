@@ -85,6 +85,33 @@ static void start_statement(Parser *parser, const Token *token) {
     parser->statement = (Layout){.first_kind = token->kind, .indent = parser->indent};
 }
 
+static bool is_loglik(const char *at, const char *end) {
+    return end - at > 6 && is_one_of(at[-1], "{; \t\r\n") && !memcmp(at, "loglik", 6) &&
+           is_one_of(at[6], " \t([{-");
+}
+
+/* Whether a ~ or a `loglik` stands between this brace and its partner. No expression may hold one. */
+static bool encloses_statements(const Parser *parser, const Token *brace) {
+    const char *end = parser->source->text + parser->source->length;
+    int depth = 0;
+    for (const char *at = parser->source->text + brace->span.start; at < end; at++) {
+        if (*at == '~' || (depth && is_loglik(at, end))) return true;
+        depth += (*at == '{') - (*at == '}');
+        if (!depth) break;
+        if (*at == '#' && !(at = memchr(at, '\n', (size_t)(end - at)))) break;
+    }
+    return false;
+}
+
+/* `suspect` is no reserved word: it is a keyword only where it could not start a product. */
+static bool opens_suspect(const Parser *parser, const Token *bracket) {
+    const Token *last = last_token(parser);
+    if (parser->options.fbm || last->kind != TOKEN_NAME || strcmp(last->text, "suspect") != 0) return false;
+    bool starts =
+        parser->tokens.count == 1 || last[-1].kind == TOKEN_END || last[-1].kind == TOKEN_BLOCK_OPEN;
+    return starts && first_byte(parser, bracket) == '{' && encloses_statements(parser, bracket);
+}
+
 static int bracket_role(const Parser *parser, const Token *bracket) {
     const Token *last = last_token(parser);
     if (last->kind == TOKEN_UNARY_FUNCTION || last->kind == TOKEN_FUNCTION ||
@@ -100,7 +127,9 @@ static int bracket_role(const Parser *parser, const Token *bracket) {
 
 static void add_opening(Parser *parser, Token bracket) {
     if (++parser->bracket_depth > PARSE_MAX_DEPTH) parser_fail_too_deep(parser, bracket.span);
-    bracket.kind = bracket_role(parser, &bracket);
+    bool is_suspect = opens_suspect(parser, &bracket);
+    if (is_suspect) parser->tokens.items[parser->tokens.count - 1].kind = TOKEN_SUSPECT;
+    bracket.kind = is_suspect ? TOKEN_BLOCK_OPEN : bracket_role(parser, &bracket);
     push(parser, bracket);
     parser->opener = (uint32_t)parser->tokens.count;
     if (bracket.kind == TOKEN_BLOCK_OPEN) parser->statement = (Layout){0};

@@ -41,7 +41,7 @@ static void yyerror(Span *span, Parser *parser, const char *message) {
 
 %token <double> NUMBER
 %token <const char *> NAME STRING UNARY_FUNCTION FUNCTION DISTRIBUTION
-%token DATA LEVELS PARAM ORDERED SIMPLEX REPORT FOR IN IF ELSE LOGLIK LOGPRIOR FN AND OR NOT
+%token DATA LEVELS PARAM ORDERED SIMPLEX REPORT FOR IN IF ELSE LOGLIK LOGPRIOR FN SUSPECT AND OR NOT
 %token EQUAL NOT_EQUAL LESS_EQUAL GREATER_EQUAL
 %token OPEN CALL_OPEN CLOSE INDEX_OPEN INDEX_CLOSE BLOCK_OPEN BLOCK_CLOSE END
 %token SEMICOLON ARROW /* only between the scanner and the layout */
@@ -79,6 +79,7 @@ statement
         { $$ = statement_named(parser, AST_FUNCTION, @$, $NAME, @NAME); $$->list = $names.first; $$->value = $expr; }
     | FOR loop_header block            { $$ = statement_nest(parser, $2, @$, $block, NULL); }
     | FOR OPEN loop_header CLOSE block { $$ = statement_nest(parser, $3, @$, $block, NULL); }
+    | SUSPECT block { $$ = statement_nest(parser, statement_valued(parser, AST_SUSPECT, @$, NULL), @$, $block, NULL); }
     | conditional
 
 loop_header: NAME IN expr ':' expr

@@ -52,6 +52,15 @@ typedef struct {
     const double *observed;
 } DensityParts;
 
+/* The model's `suspect` block. No term outside it involves its entries of the position. */
+typedef struct {
+    const bool *owns;           /* for each entry of the position; null if the model has no such block */
+    const char *flat_parameter; /* one of its own that has no `~`, if there is one */
+
+    /* Raises its likelihood to this power, which starts at 1 in each workspace. */
+    void (*set_influence)(void *workspace, double influence);
+} DensitySuspect;
+
 struct funnel_density {
     const void *model;
     size_t dim, discrete_count;
@@ -94,6 +103,7 @@ struct funnel_density {
 
     DensitySites sites;
     DensityParts parts;
+    DensitySuspect suspect;
 
     /* The sum of the terms that involve one entry of the position, give or take terms that do not. */
     double (*logp_touching)(void *workspace, const double *position, size_t coordinate);

@@ -43,7 +43,7 @@ typedef struct {
     const Labels *levels;
     Buffer *buffer, *slots[SLOT_COUNT];
     unsigned char *elements; /* ELEMENT_ flags */
-    bool has_sites, summed_out;
+    bool has_sites, summed_out, suspect;
 } Variable;
 
 /* Which entry points take an action or a term. */
@@ -98,7 +98,14 @@ typedef struct {
 } Observed;
 
 /* Where the generator of the running chain lies, in the state memory. */
-enum { STATE_RNG, STATE_WEIGHT, STATE_LIKELIHOOD, STATE_COORDINATE, STATE_HEADER = TILE_ROWS };
+enum {
+    STATE_RNG,
+    STATE_WEIGHT,
+    STATE_LIKELIHOOD,
+    STATE_COORDINATE,
+    STATE_DISTRUST,
+    STATE_HEADER = TILE_ROWS
+};
 
 typedef struct {
     LIST(Variable *) variables;
@@ -107,6 +114,7 @@ typedef struct {
     LIST(Observed) observed;
     LIST(const DataArray *) data;
     Buffer *rng;
+    Buffer *distrust;     /* 1 less the influence of the `suspect` block; null if there is none */
     bool has_constraints; /* declared ones, which may cut a prior's mass */
 } Graph;
 

@@ -43,7 +43,7 @@ typedef struct Symbol {
     Span span;
     const AstStatement *declaration, *last_definer; /* the second is a top-level statement */
     int definition_count;
-    bool indexed, discrete, left_of_tilde, reported, implicit;
+    bool indexed, discrete, left_of_tilde, reported, implicit, suspect;
     Extent assumed;
     Value data; /* as it was read */
     Buffer *column;
@@ -105,6 +105,7 @@ typedef struct {
     const Source *source;
     const funnel_data *data;
     bool fbm, simulates, has_data_statement;
+    const AstStatement *suspect;
     LIST(Symbol *) symbols;
     Map names, axes, formulas, functions, columns, loop_names;
     size_t work;
@@ -335,6 +336,12 @@ bool coverage_settle(Lower *l, Symbol *symbol); /* false if the model must be lo
 
 /* statement.c */
 void lower_statements(Lower *l, const AstStatement *first);
+
+/* suspect.c */
+void suspect_collect(Lower *l, const AstStatement *block, bool is_nested);
+bool suspect_holds(const Lower *l, Span span);
+void suspect_check_use(Lower *l, const Symbol *symbol, Span span);
+void suspect_lower(Lower *l, const AstStatement *block);
 
 /* definition.c */
 void lower_definition(Lower *l, const AstStatement *statement);

@@ -128,8 +128,12 @@ static void lower_formula(Lower *l, const AstExpr *e, double sign) {
         LIST_PUSH(l->arena, links, e);
     if (e->kind == AST_TILDE && sign > 0 && (!l->fbm || is_plain_prior(l, e)))
         lower_tilde(l, e);
-    else if (l->fbm || sign < 0 || !try_observation(l, e))
+    else if (l->fbm || sign < 0 || !try_observation(l, e)) {
+        if (suspect_holds(l, e->span))
+            lower_fail(l, e->span, "write `loglik` or `logprior`, and minus the energy",
+                       "in `suspect`, it is not clear whether this term is likelihood or prior");
         add_terms(l, e, -sign, TERM_ENERGY);
+    }
     for (size_t i = links.count; i-- > 0;)
         lower_formula(l, links.items[i]->right, links.items[i]->op == AST_ADD ? sign : -sign);
 }
@@ -142,6 +146,7 @@ static void lower_statement(Lower *l, const AstStatement *statement) {
     case AST_REPORT: symbol_resolve(l, statement->name, statement->name_span)->reported = true; break;
     case AST_FOR: lower_for(l, statement); break;
     case AST_IF: lower_if(l, statement); break;
+    case AST_SUSPECT: suspect_lower(l, statement); break;
     case AST_LOGLIK:
     case AST_LOGPRIOR:
         add_terms(l, statement->value, 1, statement->kind == AST_LOGLIK ? TERM_LIKELIHOOD : TERM_ENERGY);

@@ -29,6 +29,7 @@ Symbol *symbol_find(Lower *l, const char *name) {
 static Symbol *symbol_new(Lower *l, const char *name, SymbolKind kind, Span span) {
     Symbol *symbol = ARENA_NEW(l->arena, Symbol, 1);
     *symbol = (Symbol){.name = name, .kind = kind, .span = span};
+    symbol->suspect = kind == SYMBOL_PARAMETER && suspect_holds(l, span);
     symbol_slot(l, name, symbol);
     LIST_PUSH(l->arena, l->symbols, symbol);
     return symbol;
@@ -69,6 +70,7 @@ static void collect_definition(Lower *l, const AstStatement *statement, const As
         fail_twice(l, symbol, statement->name_span);
     symbol = symbol ? symbol : symbol_new(l, statement->name, SYMBOL_DEFINED, statement->name_span);
     symbol->definition_count++;
+    symbol->suspect |= suspect_holds(l, statement->span);
     symbol->last_definer = top;
     symbol->indexed = indexed;
     symbol->reported |= statement->reported;
@@ -77,6 +79,10 @@ static void collect_definition(Lower *l, const AstStatement *statement, const As
 static void collect_names(Lower *l, const AstStatement *statement, const AstStatement *outer, bool in_loop) {
     for (; statement; statement = statement->next) {
         const AstStatement *top = outer ? outer : statement;
+        if (statement->kind == AST_SUSPECT) {
+            suspect_collect(l, statement, outer);
+            top = NULL;
+        }
         if (statement->kind == AST_DATA || statement->kind == AST_PARAM || statement->kind == AST_FUNCTION)
             declare(l, statement,
                     statement->kind == AST_DATA    ? SYMBOL_DATA
@@ -104,6 +110,7 @@ static void collect_tilde(Lower *l, const AstExpr *tilde, Binding *locals) {
     if (symbol->left_of_tilde && symbol->discrete != discrete && symbol->kind == SYMBOL_PARAMETER)
         lower_fail(l, tilde->span, "use two names", "`%s` has both discrete and continuous priors",
                    name->text);
+    symbol->suspect |= suspect_holds(l, tilde->span);
     symbol->left_of_tilde = true;
     symbol->discrete = discrete;
 }
@@ -124,7 +131,7 @@ static Binding *collect_unknowns(Lower *l, const AstStatement *statement, Bindin
             locals = binding_new(l, locals, statement->name, (Value){0});
         else if (statement->kind == AST_FOR)
             collect_unknowns(l, statement->body, binding_new(l, locals, statement->name, (Value){0}), true);
-        else if (statement->kind == AST_IF)
+        else if (statement->kind == AST_IF || statement->kind == AST_SUSPECT)
             locals = collect_unknowns(l, statement->otherwise,
                                       collect_unknowns(l, statement->body, locals, in_loop), in_loop);
     }
@@ -253,6 +260,7 @@ Variable *symbol_variable(Lower *l, Symbol *symbol) {
                            .is_unknown = true,
                            .imputed = symbol->kind == SYMBOL_DATA,
                            .discrete = symbol->discrete,
+                           .suspect = symbol->suspect,
                            .range = RANGE_EMPTY};
     variable->observed = symbol->column ? symbol->column->values : NULL;
     variable->levels = symbol->data.labels;
@@ -267,6 +275,7 @@ Variable *symbol_variable(Lower *l, Symbol *symbol) {
 }
 
 Value symbol_value(Lower *l, Symbol *symbol, int least_rank, Span span) {
+    suspect_check_use(l, symbol, span);
     if (symbol->kind == SYMBOL_DEFINED) return definition_value(l, symbol, least_rank, span);
     if (symbol->kind == SYMBOL_FUNCTION)
         lower_fail(l, span, "a function is defined before it is used", "the function `%s` is not defined yet",

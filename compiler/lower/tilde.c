@@ -185,6 +185,7 @@ void lower_tilde(Lower *l, const AstExpr *tilde) {
     Symbol *symbol = binding_find(l->at.bindings, name->text) ? NULL : symbol_find(l, name->text);
     Use use = use_read(l, tilde->right, tilde->right->arguments, tilde->arguments);
     use.span = tilde->span;
+    if (symbol) suspect_check_use(l, symbol, target->span);
     use.subject = symbol ? symbol->name : name->text;
     if (!symbol || (symbol->kind != SYMBOL_PARAMETER && !symbol->imputed)) {
         l->at.range_hint = symbol && symbol->kind == SYMBOL_DEFINED

@@ -286,6 +286,22 @@ static DensityParts describe_parts(const ModelDensity *own, unsigned needs) {
     return parts;
 }
 
+static void set_influence(void *workspace, double influence) {
+    ((const Workspace *)workspace)->state[STATE_DISTRUST] = 1 - influence;
+}
+
+static DensitySuspect describe_suspect(funnel_model *model, Form form) {
+    if (!model->graph->distrust || form == FORM_GIVEN) return (DensitySuspect){0};
+    bool *owns = ARENA_NEW(&model->arena, bool, model->dimension + model->discrete_count + 1);
+    DensitySuspect suspect = {owns, NULL, set_influence};
+    LIST_EACH (placement, model->placements) {
+        if (!placement->variable->suspect) continue;
+        memset(owns + placement->coordinate, true, placement->coordinate_count);
+        if (placement->variable->flat) suspect.flat_parameter = placement->variable->name;
+    }
+    return suspect;
+}
+
 const Density *density_build(funnel_model *model, Form form, unsigned needs) {
     ModelDensity *own = ARENA_NEW(&model->arena, ModelDensity, 1);
     own->model = model;
@@ -315,6 +331,7 @@ const Density *density_build(funnel_model *model, Form form, unsigned needs) {
         .variant = variant,
         .proposer = &model_proposer,
         .parts = describe_parts(own, needs),
+        .suspect = describe_suspect(model, form),
     };
     if (form == FORM_SITES)
         own->density.sites = (DensitySites){model->sites.count, model->sites.items, set_sites,

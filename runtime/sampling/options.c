@@ -1,5 +1,6 @@
 #include "runtime/sampling/options.h"
 
+#include "runtime/cut/cut_kernel.h"
 #include "runtime/evidence/smc_kernel.h"
 #include "runtime/support/error.h"
 #include "runtime/support/parallel.h"
@@ -31,6 +32,7 @@ funnel_status options_fill(const funnel_sample_options *options, funnel_sample_o
 
 const Kernel *options_kernel(const funnel_sample_options *options) {
     if (!options->sampler) return &default_kernel;
+    if (cut_is_named(options->sampler)) return &cut_kernel;
     return strcmp(options->sampler, "smc") == 0 ? &smc_kernel : &program_kernel;
 }
 

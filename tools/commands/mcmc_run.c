@@ -47,8 +47,8 @@ static void check_usage(const Arguments *arguments, TextList operands) {
     bool names_model = operands.count || model->expression || model->data_files.count ||
                        model->assignments.count || model->fbm || model->engine;
     bool shapes_run = run->sample.chains || run->sample.thin || run->sample.sampler || run->sample.keep ||
-                      run->init || run->seed != RUN_NOT_GIVEN || run->warmup != RUN_NOT_GIVEN ||
-                      arguments->output;
+                      run->init || run->influence || run->seed != RUN_NOT_GIVEN ||
+                      run->warmup != RUN_NOT_GIVEN || arguments->output;
     if (arguments->resume && (names_model || shapes_run))
         command_misused("--resume uses the stored model, data and settings; only --draws, --ess and "
                         "--threads can change");

@@ -18,6 +18,8 @@ const Option run_options[] = {
     {"init", 0, OPTION_TEXT, FIELD(init), "POINT", "start at \"v=0 x1=1\", or at the values in a JSON file"},
     {"sampler", 0, OPTION_TEXT, FIELD(sample.sampler), "PROGRAM",
      "run a sampler program in place of the default"},
+    {"influence", 0, OPTION_TEXT, FIELD(influence), "X",
+     "weigh the model's `suspect` block by X, from 0 (cut) to 1"},
     {"keep", 0, OPTION_TEXT, FIELD(sample.keep), "NAMES", "save only these, as in \"mu tau theta[2]\""},
     {0},
 };
@@ -31,5 +33,12 @@ funnel_sample_options run_sample_options(const RunArguments *arguments) {
     options.seed = arguments->seed == RUN_NOT_GIVEN ? run_fresh_seed() : arguments->seed;
     if (arguments->warmup != RUN_NOT_GIVEN)
         options.warmup = arguments->warmup ? arguments->warmup : FUNNEL_NO_WARMUP;
+    if (!arguments->influence) return options;
+    static char sampler[64];
+    if (options.sampler) command_misused("--influence has a sampler of its own, so it cannot take --sampler");
+    if (!*arguments->influence ||
+        snprintf(sampler, sizeof sampler, "cut %s", arguments->influence) >= (int)sizeof sampler)
+        command_misused("--influence takes a number from 0 to 1");
+    options.sampler = sampler;
     return options;
 }

@@ -7,7 +7,7 @@
 typedef struct {
     funnel_sample_options sample;
     size_t seed, warmup; /* RUN_NOT_GIVEN unless given, since 0 is a value */
-    const char *init;
+    const char *init, *influence;
 } RunArguments;
 
 #define RUN_NOT_GIVEN SIZE_MAX

@@ -1,0 +1,8 @@
+/* The sampler "cut [INFLUENCE]": the cut and semi-modular posteriors of a model with a `suspect` block. */
+#pragma once
+
+#include "runtime/sampling/kernel.h"
+
+extern const Kernel cut_kernel;
+
+bool cut_is_named(const char *sampler);
