@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from bench import cases, samplers, stan_build
+from bench import cases, samplers
 from bench.draws import CHAINS, KEPT
 from bench.judge import effective_size
 from bench.process import Unavailable, measure
@@ -36,22 +36,28 @@ def bridge_error(drawn: Array, proposed: Array) -> float:
 
 
 def cmdstan_and_bridge(case: cases.Case, seed: int) -> tuple[float, float]:
-    """What R's bridgesampling does after CmdStan, in NumPy. Gives seconds and the standard error."""
-    import bridgestan
+    return min(bridge_after_cmdstan(case, metric, seed) for metric in ("diag", "dense"))
 
-    model = bridgestan.StanModel(stan_build.bridgestan_library(case.twin).path, case.stan_data, warn=False)
+
+def bridge_after_cmdstan(case: cases.Case, metric: str, seed: int) -> tuple[float, float]:
+    """What R's bridgesampling does after CmdStan, in NumPy on stanli's density. Gives seconds and the standard error."""
+    import stanli
+
+    model = stanli.bridgestan_model(stan_file=str(case.twin), data=str(case.stan_data))
     with tempfile.TemporaryDirectory() as scratch:
-        sample = samplers.run_cmdstan(case, "diag", seed, Path(scratch))
+        sample = samplers.run_cmdstan(case, metric, seed, Path(scratch))
     start = time.process_time()
     values = np.stack(list(sample.draws.values())[: model.param_num()], axis=-1)
-    halves = np.split(np.apply_along_axis(model.param_unconstrain, -1, values), [KEPT // 2], axis=1)
+    halves = np.split(
+        np.apply_along_axis(model.param_unconstrain, -1, np.ascontiguousarray(values)), [KEPT // 2], axis=1
+    )
     first, second = (half.reshape(-1, half.shape[-1]) for half in halves)
     mean, factor = first.mean(axis=0), np.linalg.cholesky(np.cov(first.T))
     proposals = mean + np.random.default_rng(seed).normal(size=second.shape) @ factor.T
 
     def log_ratios(points: Array) -> Array:
         distances = np.square(np.linalg.solve(factor, (points - mean).T)).sum(axis=0)
-        return np.array([model.log_density(point, propto=False) for point in points] + distances / 2)
+        return np.array([model.log_density(point) for point in points] + distances / 2)
 
     error = bridge_error(log_ratios(second), log_ratios(proposals))
     return sample.cpu + time.process_time() - start, error
