@@ -125,9 +125,9 @@ double elimination_sum(const EliminationPlan *plan, const double *table, double 
     double total = 0;
     bool by_forest = plan->forest.paths.count && forest_sum(&plan->forest, table, scratch, &total);
     if (!by_forest) total = buckets_sum(&plan->buckets, table, scratch);
-    PLAN_EACH(entry, plan->constants) total += table[*entry];
+    LIST_EACH (entry, plan->constants) total += table[*entry];
     unary_gather(&plan->lone, table, scratch);
-    PLAN_EACH(group, plan->lone.groups) {
+    LIST_EACH (group, plan->lone.groups) {
         Cells cells = unary_cells(group, scratch);
         total += kernels()->normalize(&cells, NULL);
     }
@@ -137,7 +137,7 @@ double elimination_sum(const EliminationPlan *plan, const double *table, double 
 
 void elimination_adjoint(const EliminationPlan *plan, double seed, double *table_adjoint, double *scratch) {
     if (scratch[plan->outcome] == NOT_FINITE || seed == 0) return;
-    PLAN_EACH(entry, plan->constants) table_adjoint[*entry] += seed;
+    LIST_EACH (entry, plan->constants) table_adjoint[*entry] += seed;
     unary_scatter(&plan->lone, seed, scratch, table_adjoint);
     if (scratch[plan->outcome] == BY_FOREST)
         forest_adjoint(&plan->forest, seed, table_adjoint, scratch);
@@ -151,7 +151,7 @@ void elimination_draw(const EliminationPlan *plan, Rng *rng, double *states, dou
         return;
     }
     const uint32_t *variable = plan->lone.variables;
-    PLAN_EACH(group, plan->lone.groups) {
+    LIST_EACH (group, plan->lone.groups) {
         for (size_t i = 0; i < group->count; i++)
             states[*variable++] =
                 unary_draw_state(rng, group->states, scratch + group->start + i, group->pitch);

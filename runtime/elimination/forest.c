@@ -54,7 +54,7 @@ static void sum_parts(const ForestBlock *block, const ForestPart *parts, const d
 static double weigh_blocks(const Forest *forest, const double *table, double *entries, Scale *scale) {
     double taken = 0;
     size_t part = 0;
-    PLAN_EACH(block, forest->blocks) {
+    LIST_EACH (block, forest->blocks) {
         double *entry = entries + block->start, top = -INFINITY;
         size_t size = (size_t)block->states * block->parent_states;
         sum_parts(block, forest->parts.items + part, table, entry);
@@ -151,12 +151,12 @@ bool forest_sum(const Forest *forest, const double *table, double *scratch, doub
     Scale scale = {0};
     unary_gather(&forest->unary, table, sweep.weights);
     double taken = weigh_blocks(forest, table, sweep.entries, &scale);
-    PLAN_EACH(group, forest->unary.groups) {
+    LIST_EACH (group, forest->unary.groups) {
         Cells cells = unary_cells(group, sweep.weights);
         taken += sweep.kernel->exponentiate(&cells, LEAST_LOG_WEIGHT);
     }
     for (size_t i = 0; i < forest->inbox_size; i++) sweep.inboxes[i] = 1;
-    PLAN_EACH(path, forest->paths) {
+    LIST_EACH (path, forest->paths) {
         if (!scale.unsafe) send_path(&sweep, path, &scale);
     }
     *log_sum = taken + (log(sweep.inboxes[0]) + (double)scale.exponent * M_LN2);
@@ -209,7 +209,7 @@ INLINE void path_back(Sweep sweep, ForestPath path, size_t states, bool few) {
 
 static void scatter_blocks(const Forest *forest, const Sweep *sweep, double seed, double *table_adjoint) {
     const ForestPart *part = forest->parts.items;
-    PLAN_EACH(block, forest->blocks) {
+    LIST_EACH (block, forest->blocks) {
         for (size_t p = 0; p < block->part_count; p++, part++) {
             size_t at = block->start;
             for (size_t i = 0; i < block->states; i++)

@@ -36,8 +36,3 @@ static inline size_t planner_stride(const Planner *planner, const EliminationFac
          at_ < (planner)->owned_starts[(variable) + 1] &&                 \
          ((factor) = (planner)->problem.factors + (planner)->owned[at_]); \
          at_++)
-
-/* LIST_EACH for a list of a finished plan, which is const. */
-#define PLAN_EACH(item, list)                                                                              \
-    for (__typeof__ (&*(list).items)(item) = (list).items; (item) && (item) < (list).items + (list).count; \
-         (item)++)

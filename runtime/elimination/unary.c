@@ -21,7 +21,7 @@ static void form_groups(Planner *planner, bool linked, Unary *unary) {
         unary->groups.items[group_of[v]].count++;
     }
     size_t *next = ARENA_NEW(planner->temporary, size_t, unary->groups.count);
-    PLAN_EACH(group, unary->groups) {
+    LIST_EACH (group, unary->groups) {
         next[group - unary->groups.items] = unary->count;
         unary->count += group->count;
         group->start = unary->size;
@@ -64,7 +64,7 @@ static void add_runs(Planner *planner, size_t variable, UnaryGroup cells, RunNum
 void unary_plan(Planner *planner, bool linked, Unary *unary, UnaryPlace *places) {
     form_groups(planner, linked, unary);
     const uint32_t *variable = unary->variables;
-    PLAN_EACH(group, unary->groups) {
+    LIST_EACH (group, unary->groups) {
         RunNumbers open = {0};
         for (size_t i = 0; i < group->count; i++, variable++) {
             UnaryGroup cells = {group->start + i, group->states, 1, group->pitch};
@@ -78,7 +78,7 @@ void unary_gather(const Unary *unary, const double *table, double *weights) {
     if (!unary->size) return;
     const Kernels *kernel = kernels();
     memset(weights, 0, unary->size * sizeof *weights);
-    PLAN_EACH(run, unary->runs) {
+    LIST_EACH (run, unary->runs) {
         Cells cells = unary_cells(&run->cells, weights);
         kernel->gather(&cells, table + run->base, run->stride, run->step);
     }
@@ -86,7 +86,7 @@ void unary_gather(const Unary *unary, const double *table, double *weights) {
 
 void unary_scatter(const Unary *unary, double seed, double *marginals, double *table_adjoint) {
     const Kernels *kernel = kernels();
-    PLAN_EACH(run, unary->runs) {
+    LIST_EACH (run, unary->runs) {
         Cells cells = unary_cells(&run->cells, marginals);
         kernel->scatter(&cells, seed, table_adjoint + run->base, run->stride, run->step);
     }

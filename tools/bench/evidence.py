@@ -40,7 +40,7 @@ def cmdstan_and_bridge(case: cases.Case, seed: int) -> tuple[float, float]:
 
 
 def bridge_after_cmdstan(case: cases.Case, metric: str, seed: int) -> tuple[float, float]:
-    """What R's bridgesampling does after CmdStan, in NumPy on stanli's density. Gives seconds and the standard error."""
+    """As R's bridgesampling, in NumPy on stanli's density. Gives seconds and the standard error."""
     import stanli
 
     model = stanli.bridgestan_model(stan_file=str(case.twin), data=str(case.stan_data))
