@@ -118,7 +118,7 @@ static void node_derive(Ir *ir, Node *node) {
         node->cost += i && operand == node->in[0] ? 0 : operand->cost;
     }
     if (node->buffer) node->reads |= node->buffer->reads;
-    if (ir_is_binder(node)) {
+    if (ir_is_binder(node) && node->in[0]) {
         node->vars = vars_without(ir, node->vars, node->in[0]);
         node->cost = (node->cost + 1) * (float)ir_extent(node->in[0]);
     }

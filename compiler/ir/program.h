@@ -100,7 +100,7 @@ static inline Action action_add(const Scope *scope, Buffer *buffer, Expr index, 
 
 /* A term: it adds to a cell that no action reads. */
 static inline bool action_is_term(const Action *action) {
-    return action->kind == ACTION_ADD && action->buffer->memory == MEMORY_CELL;
+    return action->kind == ACTION_ADD && action->buffer && action->buffer->memory == MEMORY_CELL;
 }
 
 Action action_rewrite(Rewriter *rewriter, Action action);

@@ -193,8 +193,8 @@ static void place_action(Scheduler *s, const Action *action) {
 
 static void move_to(Scheduler *s, const Scope *scope) {
     const Scope *common = scope_common(s->current->head.scope, scope);
-    while (s->current->head.scope != common) close_block(s);
-    if (scope == common) return;
+    while (s->current->parent && s->current->head.scope != common) close_block(s);
+    if (!scope || scope == common) return;
     move_to(s, scope->parent);
     open_block(s, scope);
 }

@@ -184,7 +184,7 @@ static Expr simplify(Ir *ir, Op op, Expr a, Expr b, Expr c) {
 Expr ir_op(Ir *ir, Op op, Expr a, Expr b, Expr c) {
     if (ir_is_constant(a) && (!b || ir_is_constant(b)) && (!c || ir_is_constant(c)))
         return ir_constant(ir, op_apply(op, a->number, b ? b->number : 0, c ? c->number : 0));
-    Expr simpler = simplify(ir, op, a, b, c);
+    Expr simpler = simplify(ir, op, a, b ? b : a, c ? c : a);
     return simpler ? simpler : ir_intern(ir, (Node){.op = op, .arity = op_info[op].arity, .in = {a, b, c}});
 }
 

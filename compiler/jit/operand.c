@@ -27,9 +27,9 @@ Llvm emit_number(Emitter *e, double number, Llvm like) {
 
 Llvm emit_iota(Emitter *e, LLVMTypeRef element, int64_t stride) {
     Llvm lanes[TILE_ROWS];
-    for (int i = 0; i < e->width; i++)
+    for (int64_t i = 0; i < e->width; i++)
         lanes[i] = element == e->real ? LLVMConstReal(element, (double)(i * stride))
-                                      : LLVMConstInt(element, (unsigned long long)(i * stride), true);
+                                      : LLVMConstInt(element, (uint64_t)i * (uint64_t)stride, true);
     return LLVMConstVector(lanes, e->width);
 }
 

@@ -87,7 +87,7 @@ static Value call_own(Lower *l, const AstExpr *call) {
 static Value call_distribution(Lower *l, const AstExpr *call) {
     int count = 0, arity = distribution_arity(distribution_find(call->text));
     for (const AstExpr *argument = call->arguments; argument; argument = argument->next) count++;
-    if (count != arity + 1)
+    if (!call->arguments || count != arity + 1)
         lower_fail(
             l, call->span,
             arena_format(l->arena, "write `x ~ %s(..)` or `LogPdf(x, %s(..))`", call->text, call->text),

@@ -92,7 +92,7 @@ static void define_elements(Lower *l, Symbol *symbol, const AstStatement *statem
 
 void lower_definition(Lower *l, const AstStatement *statement) {
     const Binding *local = binding_find(l->at.bindings, statement->name);
-    Symbol *symbol = symbol_find(l, statement->name);
+    Symbol *symbol = symbol_find(l, statement->name); /* null for a local */
     bool indexed = statement->target->kind == AST_INDEX, in_loop = l->at.in_loop;
     if (symbol && symbol->kind == SYMBOL_DATA && symbol->definition_count && (indexed || !in_loop))
         return; /* an earlier pass has made it data */
@@ -101,12 +101,12 @@ void lower_definition(Lower *l, const AstStatement *statement) {
             l, statement->name_span,
             "a name is defined once; for a running value, give it an index, as in `s[t] = s[t-1] + ..`",
             "`%s` already has a meaning", statement->name);
-    if (indexed) {
+    if (indexed && symbol) {
         define_elements(l, symbol, statement);
         return;
     }
     Value value = shallow(l, lower_any(l, statement->value));
-    if (in_loop) {
+    if (!symbol) {
         l->at.bindings = binding_new(l, l->at.bindings, statement->name, value);
         return;
     }

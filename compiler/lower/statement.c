@@ -93,7 +93,7 @@ static bool try_observation(Lower *l, const AstExpr *e) {
     const Distribution *distribution = e->kind == AST_CALL ? distribution_find(e->text) : NULL;
     int count = 0;
     for (const AstExpr *argument = e->arguments; argument; argument = argument->next) count++;
-    if (!distribution || count != distribution_arity(distribution) + 1) return false;
+    if (!distribution || !e->arguments || count != distribution_arity(distribution) + 1) return false;
     const AstExpr *name = target_name(e->arguments);
     const Symbol *symbol = name->kind == AST_NAME ? symbol_find(l, name->text) : NULL;
     Value x = lower_any(l, e->arguments);

@@ -114,7 +114,7 @@ Value value_row(Lower *l, Value value, const Expr *indices, int count) {
     Value row = {.shape = shape_slice(value.shape, count, value.shape.rank - count),
                  .labels = value.labels,
                  .simplex = value.simplex};
-    Expr all[FUNNEL_MAX_RANK];
+    Expr all[FUNNEL_MAX_RANK] = {0};
     for (int i = 0; i < value.shape.rank; i++)
         all[i] = i < count ? indices[i] : shape_axis(l, row.shape, i - count);
     row.body = value_at(l, value, all);
@@ -193,8 +193,8 @@ Value value_stack(Lower *l, const Value *items, size_t count, Span span) {
     for (size_t i = 0; i < count; i++) constant &= ir_is_constant(items[i].body);
     if (!inner.rank && count > (constant ? IR_UNROLL : MAX_CHOICES))
         return stack_in_buffer(l, copies, count, result.shape);
-    Expr axes[FUNNEL_MAX_RANK], *starts = ARENA_NEW(l->arena, Expr, count),
-                                *bodies = ARENA_NEW(l->arena, Expr, count);
+    Expr axes[FUNNEL_MAX_RANK] = {0}, *starts = ARENA_NEW(l->arena, Expr, count),
+         *bodies = ARENA_NEW(l->arena, Expr, count);
     shape_axes(l, result.shape, axes);
     for (size_t i = 0; i < count; i++) {
         starts[i] = ir_constant(l->ir, (double)i);
@@ -207,8 +207,8 @@ Value value_stack(Lower *l, const Value *items, size_t count, Span span) {
 Value value_concat(Lower *l, const Value *items, size_t count, Span span) {
     Ir *ir = l->ir;
     Shape shape = {.rank = 1, .dims = {ir->zero}};
-    Expr axes[FUNNEL_MAX_RANK], *starts = ARENA_NEW(l->arena, Expr, count),
-                                *bodies = ARENA_NEW(l->arena, Expr, count);
+    Expr axes[FUNNEL_MAX_RANK] = {0}, *starts = ARENA_NEW(l->arena, Expr, count),
+         *bodies = ARENA_NEW(l->arena, Expr, count);
     if (items[0].shape.rank > 1)
         shape = shape_join(l, shape, shape_slice(items[0].shape, 1, items[0].shape.rank - 1), span);
     for (size_t i = 0; i < count; i++) {

@@ -269,7 +269,8 @@ static void enter(Sweep *s, const Scope *scope, int group, bool in_reverse) {
 }
 
 static void leave_for(Sweep *s, const Scope *scope) {
-    for (const Scope *common = scope_common(s->level->forward, scope); s->level->forward != common;)
+    for (const Scope *common = scope_common(s->level->forward, scope);
+         s->level->outer && s->level->forward != common;)
         close_level(s);
 }
 

@@ -74,7 +74,7 @@ static bool is_worth_a_loop(Hoister *h, Expr e) {
     if (e->cost < COST_IN_RECURRENCE || e->op == OP_LOAD || !scope_is_box(h->action->scope)) return false;
     const Scope *needed = scope_needed(h->scope, e);
     double repeats = 1;
-    for (const Scope *scope = needed; scope; scope = scope->parent) {
+    for (const Scope *scope = needed; scope && scope->var; scope = scope->parent) {
         if (ir_uses(e, scope->var) && !ir_is_constant(scope->limit)) return false;
         repeats *= ir_uses(e, scope->var) ? 1 : (double)ir_extent(scope->var);
     }

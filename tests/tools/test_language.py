@@ -31,8 +31,8 @@ STAY = [[0.9, 0.1], [0.3, 0.7]]
 def hidden_chain(mu):
     return log_sum(
         log(0.5)
-        + sum(log(STAY[a][b]) for a, b in zip(z, z[1:]))
-        + sum(normal(y, mu[k], 1) for y, k in zip(Y, z))
+        + sum(log(STAY[a][b]) for a, b in itertools.pairwise(z))
+        + sum(normal(y, mu[k], 1) for y, k in zip(Y, z, strict=True))
         for z in itertools.product(range(2), repeat=len(Y))
     )
 
@@ -75,7 +75,8 @@ CASES = {
         sum(poisson(k, 2) - log(1 - exp(-2)) for k in COUNTS[:3]),
     ),
     "recurrence": (
-        "data y; param a; h[1] = 1; for t in 1:Length(y) { y[t] ~ Normal(0, h[t]); h[t+1] = 0.1 + a*y[t]^2 + 0.5*h[t] }",
+        "data y; param a; h[1] = 1; for t in 1:Length(y) { y[t] ~ Normal(0, h[t]); "
+        "h[t+1] = 0.1 + a*y[t]^2 + 0.5*h[t] }",
         {"a": 0.2},
         garch(0.2),
     ),
@@ -92,7 +93,7 @@ CASES = {
     "guarded index": (
         "data y; param a; for t in 1:5 { y[t] ~ Normal(If(t > 1, a*y[t-1], 0), 1) }",
         {"a": 0.5},
-        sum(normal(y, 0.5 * before, 1) for y, before in zip(Y, [0] + Y)),
+        sum(normal(y, 0.5 * before, 1) for y, before in zip(Y, [0, *Y[:-1]], strict=True)),
     ),
     "data defined by a loop": (
         "data k; param a; n[1] = 1; for i in 2:5 { n[i] = n[i-1] + k[i] }\nfor j in 1:n[5] { loglik a*j }",
@@ -101,7 +102,8 @@ CASES = {
     ),
     "function": ("param x; c = 3; fn F(a, b) = a*b + c; loglik F(x, Vector(1, 2))", {"x": 2}, 12),
     "matrices": (
-        "param a; M = Vector(Vector(a, 1), Vector(1, 3)); loglik LogDet(M) + Solve(M, Vector(1, 0))[1] + Cholesky(M)[2, 2]"
+        "param a; M = Vector(Vector(a, 1), Vector(1, 3)); "
+        "loglik LogDet(M) + Solve(M, Vector(1, 0))[1] + Cholesky(M)[2, 2]"
         " + Sum(Transpose(Columns(1, Vector(2, 5))) @ Vector(1, a))",
         {"a": 2},
         log(5) + 0.6 + sqrt(2.5) + 15,
@@ -118,7 +120,8 @@ CASES = {
     ),
     "unused missing cell": ("data m; param a; m[3] ~ Normal(a, 1)", {"a": 0}, normal(3, 0, 1)),
     "mixture": (
-        "data y; param mu[2]; for i in 1:5 { z[i] ~ Categorical(Vector(0.3, 0.7)); y[i] ~ Normal(mu[z[i]], 1) }",
+        "data y; param mu[2]; for i in 1:5 { z[i] ~ Categorical(Vector(0.3, 0.7)); "
+        "y[i] ~ Normal(mu[z[i]], 1) }",
         {"mu": [0, 2]},
         sum(log_sum([log(0.3) + normal(y, 0, 1), log(0.7) + normal(y, 2, 1)]) for y in Y),
     ),
@@ -136,13 +139,15 @@ CASES = {
         sum(log(0.8 * exp(poisson(k, 2)) + 0.2 * (k == 0)) for k in COUNTS),
     ),
     "hidden chain": (
-        "data y; param mu[2]; A = Vector(Vector(0.9, 0.1), Vector(0.3, 0.7)); z[1] ~ Categorical(Vector(0.5, 0.5))\n"
+        "data y; param mu[2]; A = Vector(Vector(0.9, 0.1), Vector(0.3, 0.7)); "
+        "z[1] ~ Categorical(Vector(0.5, 0.5))\n"
         "for t in 2:5 { z[t] ~ Categorical(A[z[t-1]]) }\ny ~ Normal(mu[z], 1)",
         {"mu": [0, 2]},
         hidden_chain([0, 2]),
     ),
     "loop of labels": (
-        "data y; param b; z[1:5] ~ Bernoulli(0.5); y ~ Normal(z, 1); logprior b * (z == Concat(z[5], z[1:4]))",
+        "data y; param b; z[1:5] ~ Bernoulli(0.5); y ~ Normal(z, 1); "
+        "logprior b * (z == Concat(z[5], z[1:4]))",
         {"b": 0.7},
         ring_of_labels(0.7),
     ),
