@@ -4,9 +4,9 @@
 #include <math.h>
 #include <string.h>
 
-/* A chain is a stray if its log mass is this far below the best. That is far beyond the error of the figure,
+/* A chain is a stray if its log mass is this far below the best. That is beyond the error of the figure,
  * so chains in modes of like weight stay apart, and R-hat shows them. */
-static const double STRAY_MARGIN = 50, STRAY_MARGIN_PER_DIMENSION = 2;
+static const double STRAY_MARGIN = 25, STRAY_MARGIN_PER_DIMENSION = 0.5;
 
 /* Two log densities of a Gaussian differ with standard deviation sqrt(dim). */
 bool settle_is_climbing(const Sampler *sampler) {

@@ -104,6 +104,25 @@ START_TEST(an_improper_posterior_ends_untrusted) {
 }
 END_TEST
 
+/* Modes at -6 and 6, with no way across. The context is how far the log density of the left one is lowered.
+ */
+static double two_modes(void *context, const double *x, double *grad) {
+    double offset = x[0] - copysign(6, x[0]);
+    grad[0] = -4 * offset;
+    return -2 * offset * offset - (x[0] < 0 ? *(double *)context : 0);
+}
+
+START_TEST(chains_leave_a_mode_only_if_it_has_no_mass) {
+    double deficit = _i ? 60 : 2;
+    Density *density = target_new(1, two_modes, &deficit, 0);
+    funnel_fit *fit = sample_or_fail(density, (funnel_sample_options){.seed = 1, .chains = 12, .draws = 200});
+    ck_assert_int_eq(fit->verdict.trusted, _i);
+    ck_assert_int_eq(fit->summaries[0].q5 > 0, _i);
+    funnel_fit_free(fit);
+    funnel_density_free(density);
+}
+END_TEST
+
 /* n ~ Poisson(30) and b ~ Binomial(3, 0.25), and then x ~ N(n + 2 b, 3^2) if there is room for it. */
 static double mixed_logp_grad(void *workspace, const double *position, double *grad) {
     static const double ways[] = {27, 27, 9, 1};
@@ -136,5 +155,6 @@ SUITE(posterior) {
     tcase_add_test(tests, each_group_finds_its_own_centring);
     tcase_add_test(tests, a_hidden_funnel_is_right_in_both_tails);
     tcase_add_loop_test(tests, an_improper_posterior_ends_untrusted, 0, 2);
+    tcase_add_loop_test(tests, chains_leave_a_mode_only_if_it_has_no_mass, 0, 2);
     tcase_add_loop_test(tests, whole_numbers_are_sampled_with_or_without_continuous_ones, 0, 2);
 }
