@@ -70,7 +70,7 @@ static void emit_component(Order *order, Vertex *root) {
         if (scope && scope->var && !group && !action.call) scope->parallel = true;
         action.scope = scope;
         action.group = group;
-        LIST_PUSH(arena, *(action_is_term(&action) ? &order->terms : &order->sorted), action);
+        LIST_PUSH(arena, *(action_is_final(&action) ? &order->terms : &order->sorted), action);
     }
 }
 

@@ -103,6 +103,17 @@ static inline bool action_is_term(const Action *action) {
     return action->kind == ACTION_ADD && action->buffer && action->buffer->memory == MEMORY_CELL;
 }
 
+/* A term, or a store for the caller. */
+static inline bool action_is_final(const Action *action) {
+    return action->buffer && action->buffer->memory != MEMORY_WORK;
+}
+
+/* Whether it stands in one loop, of a fixed length, whose passes are independent. */
+static inline bool action_is_simple_loop(const Action *action) {
+    const Scope *scope = action->scope;
+    return scope && scope->parallel && !scope->parent && ir_is_constant(scope->limit) && action->value;
+}
+
 Action action_rewrite(Rewriter *rewriter, Action action);
 Action action_replace(Ir *ir, Action action, Expr var, Expr value);
 
@@ -113,7 +124,7 @@ int action_writes(const Action *action, Buffer **written);
 BufferList action_reads(Ir *ir, const Action *action);
 
 /* Drops actions whose work is never read, and sorts the rest so that each follows those it reads, with the
- * terms last. Actions that read each other keep their order and their shared loops, as a group. */
+ * final actions last. Actions that read each other keep their order and their shared loops, as a group. */
 void program_order(Ir *ir, Program *program);
 
 /* Fails if a variable is used outside its loop or an index may be out of bounds. */

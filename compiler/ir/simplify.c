@@ -102,6 +102,8 @@ static Expr simplify_log(Ir *ir, Expr a) {
     if (a->op == OP_LOGISTIC) return ir_neg(ir, ir_softplus(ir, ir_neg(ir, x)));
     if (a->op == OP_SQRT) return ir_scale(ir, 0.5, ir_log(ir, x));
     if (softplus_argument(a)) return ir_softplus(ir, softplus_argument(a));
+    /* The derivative of this one is the root, which is at hand. */
+    if (a->op == OP_DIV && x == ir->one && y->op == OP_SQRT && ir_is_active(a)) return NULL;
     if ((a->op == OP_MUL || a->op == OP_DIV) && !ir_is_data(a) && is_positive(x) && is_positive(y) &&
         (has_cheap_log(x) || has_cheap_log(y) || x == y))
         return ir_op(ir, a->op == OP_MUL ? OP_ADD : OP_SUB, ir_log(ir, x), ir_log(ir, y), NULL);

@@ -146,7 +146,7 @@ static Llvm real_op(Emitter *e, Expr node, Llvm *in, bool varies) {
         return varies ? vector_exp(e, a, node->in[0]->range, node->op == OP_EXPM1)
                       : call_function(e, node, in, false);
     case OP_LOG: return varies ? vector_log(e, a) : call_function(e, node, in, false);
-    case OP_LOG1P: return varies ? vector_log1p(e, a) : call_function(e, node, in, false);
+    case OP_LOG1P: return varies ? vector_log1p(e, a, node->in[0]->range) : call_function(e, node, in, false);
     default: return call_function(e, node, in, varies);
     }
 }

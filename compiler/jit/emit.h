@@ -106,4 +106,4 @@ Llvm emit_lane_sum(Emitter *e, Llvm vector);
 Llvm vector_exp(Emitter *e, Llvm x, Range range, bool minus_one);
 Llvm vector_mantissa(Emitter *e, Llvm x, bool is_normal, Llvm *exponent);
 Llvm vector_log(Emitter *e, Llvm x);
-Llvm vector_log1p(Emitter *e, Llvm x);
+Llvm vector_log1p(Emitter *e, Llvm x, Range range);

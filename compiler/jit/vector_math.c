@@ -139,8 +139,21 @@ Llvm vector_log(Emitter *e, Llvm x) {
     return multiply_add(e, k, number(e, LN2_HIGH), LLVMBuildFAdd(b, small, f, ""));
 }
 
+/* 2 atanh(s), with s = x / (2 + x), for x from 0 to 1. */
+static Llvm log1p_of_fraction(Emitter *e, Llvm x) {
+    static const double series[] = {0x1.5555555555555p-1, 0x1.999999999a3ddp-2, 0x1.24924923d44c6p-2,
+                                    0x1.c71c727143318p-3, 0x1.745cf0b0e03bdp-3, 0x1.3b18b294bebf9p-3,
+                                    0x1.10ac75dc602b1p-3, 0x1.eb905e8575054p-4, 0x1.687a6e7c95176p-4,
+                                    0x1.4b0a26c5f2aefp-3};
+    LLVMBuilderRef b = e->builder;
+    Llvm s = LLVMBuildFDiv(b, x, LLVMBuildFAdd(b, x, number(e, 2), ""), ""), z = LLVMBuildFMul(b, s, s, "");
+    Llvm tail = polynomial(e, z, LLVMBuildFMul(b, z, z, ""), series, sizeof series / sizeof *series);
+    return multiply_add(e, s, multiply_add(e, z, tail, LLVMBuildFNeg(b, x, "")), x);
+}
+
 /* The log of the rounded 1 + x, and the first-order term of what the rounding lost. */
-Llvm vector_log1p(Emitter *e, Llvm x) {
+Llvm vector_log1p(Emitter *e, Llvm x, Range range) {
+    if (range.lower >= 0 && range.upper <= 1) return log1p_of_fraction(e, x);
     LLVMBuilderRef b = e->builder;
     Llvm sum = LLVMBuildFAdd(b, x, number(e, 1), "");
     Llvm lost = LLVMBuildFDiv(b, LLVMBuildFSub(b, x, LLVMBuildFSub(b, sum, number(e, 1), ""), ""), sum, "");

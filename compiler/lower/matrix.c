@@ -52,6 +52,13 @@ static bool same_value(const Value *a, const Value *b) {
            !memcmp(a->shape.dims, b->shape.dims, a->shape.rank * sizeof(Expr));
 }
 
+/* Whether it is the whole of a stored value, and so needs no copy. */
+static bool is_in_place(Lower *l, Value value) {
+    const Buffer *buffer = value.body->buffer;
+    return buffer && buffer->memory == MEMORY_WORK && map_get(&l->temporaries, buffer, NULL) &&
+           value.body->in[0] == shape_position(l, value.shape) && buffer->size == shape_room(l, value.shape);
+}
+
 /* Gives the earlier result if the routine has had these inputs. */
 static Value call_routine(Lower *l, const Routine *routine, const Value *arguments, Sizes sizes,
                           Shape shape) {
@@ -71,6 +78,12 @@ static Value call_routine(Lower *l, const Routine *routine, const Value *argumen
     *call = (Call){routine, arena_copy(l->arena, &sizes, 1, sizeof sizes), .count = count + 2};
     for (int i = 0; i <= count; i++) {
         Shape own = i < count ? inputs[i].shape : shape;
+        if (i < count && is_in_place(l, inputs[i])) {
+            call->buffers[i] = inputs[i].body->buffer;
+            call->offsets[i] = ir->zero;
+            continue;
+        }
+
         call->buffers[i] = temporary_buffer(l, &t, routine->name, own);
         call->offsets[i] = ir_scale(ir, (double)shape_room(l, own), t.inner_slot);
         if (i < count) temporary_store(l, &t, call->buffers[i], inputs[i]);

@@ -144,7 +144,8 @@ static Value form_fill(Lower *l, const AstExpr *call) {
 
 static Value form_if(Lower *l, const AstExpr *call) {
     const AstExpr *arms[2] = {call->arguments->next, call->arguments->next->next};
-    Value parts[3] = {lower_expression(l, call->arguments)};
+    Value parts[3];
+    parts[0] = lower_expression(l, call->arguments);
     bool decided = ir_is_constant(parts[0].body) && !parts[0].shape.rank;
     if (decided && (l->at.in_library || !l->at.scope))
         return lower_expression(l, arms[parts[0].body == l->ir->zero]);

@@ -13,17 +13,13 @@ bool site_applies(const Instance *instance) {
            !(reads & READS_LABEL);
 }
 
-/* 1 / w */
-static Expr tightening(Ir *ir, Expr precision, Expr scale) {
-    return ir_plus(ir, ir_mul(ir, precision, ir_mul(ir, scale, scale)), 1);
-}
-
 typedef struct {
     Expr root, centre; /* e = root (z + centre) */
 } Fit;
 
 static Fit fit(Ir *ir, Expr location, Expr scale, Expr precision, Expr shift) {
-    Expr root = ir_div(ir, ir->one, ir_sqrt(ir, tightening(ir, precision, scale)));
+    Expr root =
+        ir_div(ir, ir->one, ir_sqrt(ir, ir_plus(ir, ir_mul(ir, precision, ir_mul(ir, scale, scale)), 1)));
     return (Fit){root,
                  ir_mul(ir, ir_mul(ir, root, scale), ir_sub(ir, shift, ir_mul(ir, precision, location)))};
 }
@@ -96,9 +92,8 @@ void site_lower(Lower *l, const Piece *piece, const Instance *instance, Expr val
     piece_store(l, piece, variable->buffer, value, ROLE_SITE);
     piece_store(l, piece, variable->slots[SLOT_SITE_VALUE], family->on_log_scale ? site.value : x, ROLE_SITE);
 
-    Value slope = {.shape = x.shape,
-                   .body =
-                       ir_scale(ir, -0.5, ir_log(ir, tightening(ir, inputs[PRECISION].body, site.scale)))};
+    Fit back = fit(ir, site.location, site.scale, inputs[PRECISION].body, inputs[SHIFT].body);
+    Value slope = {.shape = x.shape, .body = ir_log(ir, back.root)};
     Expr standard = instance_formula(l, instance, family->standard, &site.e).body;
     lower_term(l, (Term){.value = ir_add(ir, standard, value_reduce(l, OP_SUM, slope)),
                          .valid = valid,
@@ -107,7 +102,6 @@ void site_lower(Lower *l, const Piece *piece, const Instance *instance, Expr val
                          .span = instance->use->span,
                          .shown = instance->shown});
 
-    Fit back = fit(ir, site.location, site.scale, inputs[PRECISION].body, inputs[SHIFT].body);
     Value coordinate = {.shape = x.shape, .body = ir_sub(ir, ir_div(ir, site.back, back.root), back.centre)};
     piece_store(l, piece, variable->slots[SLOT_NEW_COORDINATE], coordinate, ROLE_SITE_INVERSE);
     variable->has_sites = true;

@@ -109,6 +109,7 @@ Value value_stored(Lower *l, Value value) {
     temporary_store(l, &t, buffer, input);
     Value stored = temporary_end(l, &t, buffer, value.shape);
     stored.labels = value.labels;
+    map_add(&l->temporaries, buffer, NULL);
     if (shape_room(l, value.shape) > 1)
         map_put(&l->temporaries, value.body, shape_position(l, value.shape),
                 arena_copy(l->arena, &stored, 1, sizeof stored));

@@ -15,6 +15,8 @@ static void improve(Ir *ir, Program *program) {
     pass_rows(ir, program);
     pass_hoist(ir, program);
     program_order(ir, program);
+    pass_forward(ir, program);
+    program_order(ir, program);
     pass_fuse(ir, program);
 }
 

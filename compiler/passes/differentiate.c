@@ -301,8 +301,8 @@ void pass_differentiate(Ir *ir, Program *program) {
     Sweep s = {.ir = ir};
     open_level(&s, NULL, NULL, 0);
     LIST_EACH (action, program->actions) {
+        leave_for(&s, action->scope);
         if (action_is_term(action)) {
-            leave_for(&s, action->scope);
             enter(&s, action->scope, 0, false);
             Expr seed = action->buffer->seed;
             if (seed) give(&s, action->value, (Adjoint){seed, seed == ir->one ? 0 : HAZARD_UNUSED});

@@ -26,6 +26,9 @@ void pass_rows(Ir *ir, Program *program);
  * out of recurrences. */
 void pass_hoist(Ir *ir, Program *program);
 
+/* Needs an ordered program. Puts stored values in place of the loads that follow them pass for pass. */
+void pass_forward(Ir *ir, Program *program);
+
 /* Needs an ordered program. Joins independent loops of one length. */
 void pass_fuse(Ir *ir, Program *program);
 

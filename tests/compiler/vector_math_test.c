@@ -11,6 +11,12 @@
 
 enum { COUNT = 4001 };
 
+static int exact_softplus(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
+    if (mpfr_cmp_d(x, 1000) > 0) return mpfr_set(result, x, rounding);
+    mpfr_exp(result, x, rounding);
+    return mpfr_log1p(result, result, rounding);
+}
+
 static const struct {
     const char *name;
     int (*exact)(mpfr_ptr, mpfr_srcptr, mpfr_rnd_t);
@@ -18,7 +24,8 @@ static const struct {
 } functions[] = {{"Exp", mpfr_exp, 1, 6.7},
                  {"Log", mpfr_log, 1, 709},
                  {"Log1p", mpfr_log1p, 2, 709},
-                 {"Expm1", mpfr_expm1, 4, 6.7}};
+                 {"Expm1", mpfr_expm1, 4, 6.7},
+                 {"Softplus", exact_softplus, 3, 6.7}};
 
 enum { FUNCTION_COUNT = sizeof functions / sizeof *functions };
 

@@ -19,7 +19,7 @@ funnel_status routes_init(Routes *routes, const LoadedModel *loaded, int count, 
         options.unoptimised = route == ROUTE_UNOPTIMISED;
         routes->models[route] = funnel_model_new(loaded->text, loaded->length, loaded->data, &options, error);
         if (!routes->models[route]) return error->status;
-        routes->evaluators[route] = funnel_evaluator_new(routes->models[route], FUNNEL_UNCONSTRAINED, error);
+        routes->evaluators[route] = funnel_evaluator_new(routes->models[route], FUNNEL_NON_CENTRED, error);
         if (!routes->evaluators[route]) return error->status;
     }
     size_t size = funnel_model_position_size(loaded->model);
