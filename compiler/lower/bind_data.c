@@ -70,10 +70,28 @@ static void adopt(Lower *l, Symbol *symbol, Buffer *buffer, Shape shape, const L
     ir_seal(symbol->imputed);
 }
 
+/* A name in another letter case will do, if only one fits and the model has no other use for it. */
+static const DataArray *find_array(Lower *l, const Symbol *symbol, const char *column) {
+    const DataArray *found = dataset_find(l->data, column);
+    if (found) return found;
+    for (size_t i = 0; i < dataset_count(l->data); i++) {
+        const DataArray *array = dataset_array(l->data, i);
+        const Symbol *other = symbol_find(l, array->name);
+        if (strcasecmp_l(array->name, column, text_locale()) != 0 ||
+            (other && other != symbol && other->kind == SYMBOL_DATA))
+            continue;
+        if (found)
+            lower_fail(l, symbol->span, "spell it as the data does", "`%s` could be `%s` or `%s` in the data",
+                       column, found->name, array->name);
+        found = array;
+    }
+    return found;
+}
+
 void bind_data(Lower *l, Symbol *symbol) {
     const AstStatement *statement = symbol->declaration;
     const char *column = statement && statement->column ? statement->column : symbol->name;
-    const DataArray *array = dataset_find(l->data, column);
+    const DataArray *array = find_array(l, symbol, column);
     if (!array) fail_absent(l, symbol, column);
     if (array->problem) lower_fail(l, symbol->span, NULL, "%s", array->problem);
     Buffer *buffer = ir_buffer(l->ir, symbol->name, MEMORY_STATIC, array->size,

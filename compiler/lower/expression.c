@@ -66,11 +66,17 @@ static Expr apply(Lower *l, AstOperator op, Expr a, Expr b) {
     return ir_op(ir, plain[op], a, b, NULL);
 }
 
+/* 0 if there is none. */
+static size_t label_code(const Labels *labels, const char *text) {
+    for (size_t k = 0; k < labels->count; k++)
+        if (!strcmp(labels->names[k], text)) return k + 1;
+    return 0;
+}
+
 static Value code_of(Lower *l, const Labels *labels, const AstExpr *text) {
     if (!labels) lower_fail(l, text->span, NULL, "text can only be compared with a text column");
-    for (size_t k = 0; k < labels->count; k++)
-        if (!strcmp(labels->names[k], text->text))
-            return (Value){.body = ir_constant(l->ir, (double)k + 1), .labels = labels};
+    size_t code = label_code(labels, text->text);
+    if (code) return (Value){.body = ir_constant(l->ir, (double)code), .labels = labels};
     const char *nearest = spelling_nearest(text->text, labels->names, labels->count);
     lower_fail(l, text->span, nearest ? arena_format(l->arena, "did you mean \"%s\"?", nearest) : NULL,
                "`%s` has no cell \"%s\"", labels->name, text->text);
@@ -79,9 +85,8 @@ static Value code_of(Lower *l, const Labels *labels, const AstExpr *text) {
 /* The codes that `value`'s cells have under other labels, or 0. */
 static Value recode(Lower *l, Value value, const Labels *labels) {
     Buffer *table = ir_static(l->ir, "codes", value.labels->count);
-    for (size_t i = 0; i < value.labels->count; i++)
-        for (size_t k = 0; k < labels->count && table->values[i] == 0; k++)
-            table->values[i] = strcmp(value.labels->names[i], labels->names[k]) ? 0 : (double)k + 1;
+    for (size_t i = 0; i < table->size; i++)
+        table->values[i] = (double)label_code(labels, value.labels->names[i]);
     ir_seal(table);
     Expr index = ir_plus(l->ir, value.body, -1);
     value.body =

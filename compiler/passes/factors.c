@@ -30,9 +30,15 @@ ExprList labels_read(const Eliminator *x, Expr e) {
 }
 
 bool term_reads_summed_out(Ir *ir, const Graph *graph, const Term *term) {
-    if (!((term->value->reads | term->valid->reads) & READS_LABEL)) return false;
-    Eliminator x = eliminator_new(ir, graph);
-    return labels_read(&x, term->value).count || labels_read(&x, term->valid).count;
+    ExprList loads = {0};
+    ir_find_loads(ir, term->value, READS_LABEL, &loads);
+    ir_find_loads(ir, term->valid, READS_LABEL, &loads);
+    LIST_EACH (load, loads) {
+        LIST_EACH (variable, graph->variables) {
+            if ((*variable)->buffer == (*load)->buffer && (*variable)->summed_out) return true;
+        }
+    }
+    return false;
 }
 
 /* Writes out short sums over labels, so that each is a load at a known place. */
@@ -105,9 +111,9 @@ static Expr moved_to(Ir *ir, const Factor *factor, const Factor *home) {
     return label == home->labels.items[0] ? value : NULL;
 }
 
-static bool touches(const Eliminator *x, const Factor *factor, const Variable *variable) {
+static bool touches(const Factor *factor, const Variable *variable) {
     LIST_EACH (label, factor->labels) {
-        if (label_variable(x, *label) == variable) return true;
+        if ((*label)->buffer == variable->buffer) return true;
     }
     return false;
 }
@@ -127,7 +133,7 @@ static void sum_by_rows(Eliminator *x, const Variable *variable, TermKind kind) 
     Ir *ir = x->ir;
     const Factor *prior = NULL;
     LIST_EACH (factor, x->factors) {
-        if (factor->term.owner == variable && factor->labels.count == 1 && touches(x, factor, variable))
+        if (factor->term.owner == variable && factor->labels.count == 1 && touches(factor, variable))
             prior = factor;
     }
     if (!prior || label_states(variable) > MAX_ROW_STATES ||
@@ -135,12 +141,8 @@ static void sum_by_rows(Eliminator *x, const Variable *variable, TermKind kind) 
         return;
     Term sum = prior->term;
     ExprList values = {0};
-    FactorList others = {0};
     LIST_EACH (factor, x->factors) {
-        if (!touches(x, factor, variable)) {
-            LIST_PUSH(ir->arena, others, *factor);
-            continue;
-        }
+        if (!touches(factor, variable)) continue;
         Expr value = moved_to(ir, factor, prior);
         if (!value) return;
         LIST_PUSH(ir->arena, values, value);
@@ -150,7 +152,11 @@ static void sum_by_rows(Eliminator *x, const Variable *variable, TermKind kind) 
     sum.kind = kind;
     sum.shown.count = 0;
     LIST_PUSH(ir->arena, x->rest, sum);
-    x->factors = others;
+    size_t kept = 0;
+    LIST_EACH (factor, x->factors) {
+        if (!touches(factor, variable)) x->factors.items[kept++] = *factor;
+    }
+    x->factors.count = kept;
 }
 
 Eliminator factors_prepare(Ir *ir, const Graph *graph, TermList terms, bool by_rows, TermKind kind) {

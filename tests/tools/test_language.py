@@ -225,7 +225,7 @@ MISTAKES = [
     ('data x, g; param b; x ~ Normal(b*(g == "d"), 1)', ['no cell "d"']),
     ("data g; param c[2] ordered; g ~ OrderedLogistic(0, c)", ["levels"]),
     ("data y; x ~ Normal(0, 1)", ["holds `x`", "`data x`"]),
-    ("data X", ["no `X`", "`x`"]),
+    ("data xx", ["no `xx`", "`x`"]),
 ]
 
 
@@ -236,3 +236,12 @@ def test_a_mistake_is_named(run, tmp_path, model, parts):
         "mcmc-check", "-e", model, *(["--data", tmp_path / "d.csv"] if "data" in model else []), status=1
     )
     assert [part for part in parts if part not in done.stderr] == [], done.stderr
+
+
+def test_a_header_may_be_in_another_letter_case(run, tmp_path):
+    model = "data dose; param a; dose ~ Normal(a, 1)"
+    (tmp_path / "one.csv").write_text("DOSE,x\n2,0\n")
+    (tmp_path / "two.csv").write_text("DOSE,Dose\n2,0\n")
+    result = run.json("mcmc-check", "-e", model, "--data", "one.csv", "--at", "a=0")
+    assert result["log_density"] == pytest.approx(normal(2, 0, 1))
+    assert "`DOSE` or `Dose`" in run("mcmc-check", "-e", model, "--data", "two.csv", status=1).stderr
