@@ -1,3 +1,4 @@
+#include "funnel/file.h"
 #include "runtime/export/formats.h"
 #include "runtime/support/error.h"
 #include "runtime/support/parallel.h"
@@ -44,13 +45,8 @@ static funnel_status export(DrawSource *source, const funnel_export_options *opt
 }
 
 funnel_status funnel_export_check(const funnel_export_options *options, funnel_error *error) {
-    struct stat old;
-    if (options->path && stat(options->path, &old) == 0 && S_ISFIFO(old.st_mode))
-        return FUNNEL_OK; /* closing it would end its reader */
-    Output output;
-    funnel_status status = output_open(&output, options->path, CSV_SIGNATURE, options, error);
-    if (status == FUNNEL_OK) output_close(&output, FUNNEL_BAD_USAGE, NULL);
-    return status;
+    if (!options->path) return FUNNEL_OK;
+    return funnel_write_file(options->path, CSV_SIGNATURE, options->overwrite, NULL, 0, error);
 }
 
 funnel_status funnel_export_fit(const funnel_fit *fit, const funnel_export_options *options,

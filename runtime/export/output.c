@@ -38,7 +38,7 @@ funnel_status output_open(Output *output, const char *path, const char *signatur
     if (exists &&
         (!S_ISREG(old.st_mode) || strncmp(path, "/dev/fd/", 8) == 0 || strncmp(path, "/dev/std", 8) == 0))
         output->descriptor = open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
-    else if (!exists || !old.st_size || options->overwrite || starts_with(path, signature))
+    else if (!exists || !old.st_size || options->overwrite || (signature && starts_with(path, signature)))
         output->descriptor = open_beside(output, path, exists ? &old : NULL);
     else
         return error_set(error, FUNNEL_BAD_INPUT,

@@ -10,11 +10,13 @@ extern "C" {
 #endif
 
 #include "funnel/approximate.h"
+#include "funnel/arrays.h"
 #include "funnel/data.h"
 #include "funnel/error.h"
 #include "funnel/evaluate.h"
 #include "funnel/evidence.h"
 #include "funnel/export.h"
+#include "funnel/file.h"
 #include "funnel/independent.h"
 #include "funnel/model.h"
 #include "funnel/run.h"

@@ -1,4 +1,5 @@
 /* mcmc-check: reads a model back, and shows that its gradient is right and how fast it is. */
+#include "tools/check/calibrate.h"
 #include "tools/check/compare.h"
 #include "tools/common/output_json.h"
 
@@ -9,6 +10,7 @@ enum { NO_DUMP = -1, DEFAULT_POINTS = 20 };
 
 typedef struct {
     ModelArguments model;
+    CalibrateArguments calibration;
     const char *at;
     bool bench, json;
     int dump; /* a funnel_dump */
@@ -23,7 +25,7 @@ static const Option check_options[] = {
     {"bench", 0, OPTION_FLAG, FIELD(bench), NULL, "only time the two engines"},
     {"dump", 0, OPTION_CHOICE, FIELD(dump), "model|ast|ir|llvm|asm", "only print this stage of the compiler"},
     {"points", 0, OPTION_COUNT, FIELD(points), "N", "compare the engines at N random points (default 20)"},
-    {"seed", 0, OPTION_WHOLE, FIELD(seed), "N", "choose other points"},
+    {"seed", 0, OPTION_WHOLE, FIELD(seed), "N", "choose other points, or other data sets"},
     {"json", 0, OPTION_FLAG, FIELD(json), NULL, "print one JSON object"},
     {0},
 };
@@ -129,6 +131,8 @@ static int show_comparison(Routes *routes, size_t points, json_t *result) {
 }
 
 static int check(const Arguments *arguments, const LoadedModel *loaded, json_t *result) {
+    if (arguments->calibration.wanted)
+        return calibrate(&arguments->calibration, loaded, arguments->seed, result);
     if (arguments->dump != NO_DUMP) return show_dump(loaded->model, arguments->dump, "dump", result);
     if (arguments->at) return show_point(loaded->model, arguments->at, result);
     if (!arguments->bench && show_dump(loaded->model, FUNNEL_DUMP_SUMMARY, "model", result))
@@ -149,11 +153,16 @@ static int check(const Arguments *arguments, const LoadedModel *loaded, json_t *
 
 static int run(int argc, char **argv) {
     Arguments arguments = {.dump = NO_DUMP, .points = DEFAULT_POINTS, .seed = 1};
-    const OptionGroup groups[] = {
-        {"Model", model_options, &arguments.model}, {"Checks", check_options, &arguments}, {0}};
+    const OptionGroup groups[] = {{"Model", model_options, &arguments.model},
+                                  {"Checks", check_options, &arguments},
+                                  {"Calibration", calibrate_options, &arguments.calibration},
+                                  {0}};
     TextList operands = options_parse(groups, argc, argv);
-    if ((arguments.at != NULL) + arguments.bench + (arguments.dump != NO_DUMP) > 1)
-        command_misused("give only one of --at, --bench and --dump");
+    if ((arguments.at != NULL) + arguments.bench + (arguments.dump != NO_DUMP) +
+            arguments.calibration.wanted >
+        1)
+        command_misused("give only one of --at, --bench, --dump and --calibrate");
+    calibrate_check_usage(&arguments.calibration);
     LoadedModel loaded;
     json_t *result = arguments.json ? command_need(json_object()) : NULL;
     int status = model_load(&arguments.model, operands, &loaded);
@@ -168,7 +177,7 @@ static int run(int argc, char **argv) {
 const Command mcmc_check_command = {
     .name = "mcmc-check",
     .usage = "[OPTION]... MODEL.dsl",
-    .summary = "Read a model back, and check and time its gradient.",
+    .summary = "Read a model back, check and time its gradient, or calibrate it.",
     .details = "Exit status: 0 all agree; 1 bad model, data or file; 2 bad usage; 3 a check failed.\n\n"
                "Examples:\n"
                "  mcmc-check model.dsl --data data.csv\n"

@@ -6,6 +6,7 @@
 #include "tools/common/output_table.h"
 #include "tools/common/progress.h"
 #include "tools/common/run_arguments.h"
+#include "tools/report/report.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -14,7 +15,7 @@ typedef struct {
     ModelArguments model;
     RunArguments run;
     funnel_export_options csv;
-    const char *output, *resume;
+    const char *output, *resume, *report;
     bool json, all;
 } Arguments;
 
@@ -26,7 +27,9 @@ static const Option output_options[] = {
      "store the model, its data and the draws as they come"},
     {"resume", 0, OPTION_TEXT, FIELD(resume), "FILE.run",
      "go on with a stored run; --draws or --ess sets a new end"},
-    {"overwrite", 0, OPTION_FLAG, FIELD(csv.overwrite), NULL, "let --csv and --output replace a file"},
+    {"report", 0, OPTION_TEXT, FIELD(report), "FILE.html", "write a report with plots, which opens offline"},
+    {"overwrite", 0, OPTION_FLAG, FIELD(csv.overwrite), NULL,
+     "let --csv, --output and --report replace a file"},
     {"json", 0, OPTION_FLAG, FIELD(json), NULL, "print one JSON object in place of the table"},
     {"all", 0, OPTION_FLAG, FIELD(all), NULL, "show every element of long arrays"},
     {0},
@@ -58,6 +61,9 @@ static void check_usage(const Arguments *arguments, TextList operands) {
         command_misused("--csv takes a file; mcmc-export writes draws to standard output");
     if (csv && stored && !strcmp(csv, stored))
         command_misused("%s cannot be both the CSV file and the run file", csv);
+    const char *report = arguments->report;
+    if (report && ((csv && !strcmp(report, csv)) || (stored && !strcmp(report, stored))))
+        command_misused("the report needs a name of its own, not %s", report);
 }
 
 static int start_job(const Arguments *arguments, TextList operands, Job *job) {
@@ -111,6 +117,14 @@ static void print_json(const Job *job) {
     output_json_print(result);
 }
 
+static int write_report(const Arguments *arguments, const Job *job) {
+    funnel_error cause;
+    Subject subject = job->file ? subject_of_run(job->file, job->fit, &cause)
+                                : (Subject){.fit = job->fit, .source = model_text_of_loaded(&job->loaded)};
+    fflush(stdout);
+    return report_write(&subject, arguments->report, arguments->csv.overwrite);
+}
+
 /* The summary is printed even if the draws cannot be written. */
 static int write_results(const Arguments *arguments, const Job *job) {
     funnel_error error;
@@ -128,7 +142,9 @@ static int write_results(const Arguments *arguments, const Job *job) {
     if (job->file && !job->fit->complete)
         fprintf(stderr, "To go on: mcmc-run --resume %s\n",
                 arguments->resume ? arguments->resume : arguments->output);
+    int status = arguments->report ? write_report(arguments, job) : EXIT_TRUSTED;
     if (written) return command_report(&error);
+    if (status) return status;
     return job->fit->verdict.trusted && job->fit->complete ? EXIT_TRUSTED : EXIT_NOT_TRUSTED;
 }
 
@@ -148,6 +164,7 @@ static int run(int argc, char **argv) {
     funnel_error error;
     int status =
         arguments.csv.path && funnel_export_check(&arguments.csv, &error) ? command_report(&error) : 0;
+    if (!status && arguments.report) status = report_prepare(arguments.report, arguments.csv.overwrite);
     if (!status)
         status = arguments.resume ? resume_job(&arguments, &job) : start_job(&arguments, operands, &job);
     if (!status) status = sample(&job);

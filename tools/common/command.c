@@ -1,5 +1,6 @@
 #include "tools/common/command.h"
 
+#include <sched.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,6 +33,14 @@ int command_report(const funnel_error *error) {
     return error->status == FUNNEL_BAD_USAGE ? EXIT_BAD_USAGE : EXIT_BAD_INPUT;
 }
 
+funnel_status command_error(funnel_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    return error->status = FUNNEL_BAD_INPUT;
+}
+
 void command_misused(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
@@ -44,6 +53,11 @@ void command_misused(const char *format, ...) {
 void *command_need(void *allocated) {
     if (!allocated) exit(command_fail("out of memory"));
     return allocated;
+}
+
+size_t command_core_count(void) {
+    cpu_set_t cores;
+    return sched_getaffinity(0, sizeof cores, &cores) == 0 ? (size_t)CPU_COUNT(&cores) : 1;
 }
 
 double command_clock(void) {

@@ -29,11 +29,18 @@ extern const Command *running_command;
 int command_report(const funnel_error *error);
 int command_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Fills the error as bad input, for a caller to report, and returns that status. */
+funnel_status command_error(funnel_error *error, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
 /* Prints, points to --help and exits with EXIT_BAD_USAGE. */
 _Noreturn void command_misused(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Gives back the result of an allocation, or exits if it is null. */
 void *command_need(void *allocated) __attribute__((returns_nonnull));
+
+/* The cores that this process may use; at least 1. */
+size_t command_core_count(void);
 
 /* A monotonic clock, and what it read as the command started. */
 double command_clock(void);

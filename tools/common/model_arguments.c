@@ -32,7 +32,7 @@ static int read_text(LoadedModel *loaded) {
     return status;
 }
 
-static funnel_status read_data(const ModelArguments *arguments, funnel_data *data, funnel_error *error) {
+funnel_status model_read_data(const ModelArguments *arguments, funnel_data *data, funnel_error *error) {
     funnel_status status = FUNNEL_OK;
     for (size_t i = 0; !status && i < arguments->data_files.count; i++)
         status = funnel_data_read(data, arguments->data_files.items[i], error);
@@ -41,7 +41,7 @@ static funnel_status read_data(const ModelArguments *arguments, funnel_data *dat
     return status;
 }
 
-int model_load(const ModelArguments *arguments, TextList operands, LoadedModel *loaded) {
+int model_read(const ModelArguments *arguments, TextList operands, LoadedModel *loaded) {
     *loaded = (LoadedModel){0};
     size_t files = arguments->expression ? 0 : 1;
     if (operands.count < files) command_misused("give a model file, or the model itself with -e");
@@ -57,11 +57,18 @@ int model_load(const ModelArguments *arguments, TextList operands, LoadedModel *
     }
     funnel_error error;
     loaded->data = command_need(funnel_data_new());
-    if (read_data(arguments, loaded->data, &error)) return command_report(&error);
+    if (model_read_data(arguments, loaded->data, &error)) return command_report(&error);
     loaded->options = (funnel_model_options){.file_name = loaded->path ? loaded->path : "-e",
                                              .fbm = arguments->fbm,
                                              .engine = arguments->engine,
                                              .vector_width = arguments->vector_width};
+    return EXIT_TRUSTED;
+}
+
+int model_load(const ModelArguments *arguments, TextList operands, LoadedModel *loaded) {
+    int status = model_read(arguments, operands, loaded);
+    if (status) return status;
+    funnel_error error;
     loaded->model = funnel_model_new(loaded->text, loaded->length, loaded->data, &loaded->options, &error);
     return loaded->model ? EXIT_TRUSTED : command_report(&error);
 }

@@ -29,6 +29,10 @@ typedef struct {
 int model_load(const ModelArguments *arguments, TextList operands, LoadedModel *loaded);
 void model_unload(ModelArguments *arguments, LoadedModel *loaded);
 
+/* Its steps before compiling: the text with the data, and the data alone. */
+int model_read(const ModelArguments *arguments, TextList operands, LoadedModel *loaded);
+funnel_status model_read_data(const ModelArguments *arguments, funnel_data *data, funnel_error *error);
+
 /* Reads "v=0 x1=1", or the file of that name, as funnel_model_read_point does. The caller frees the values.
  * Returns null, having printed the failure. */
 double *model_read_point(const funnel_model *model, const char *point);

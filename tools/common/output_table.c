@@ -1,5 +1,7 @@
 #include "tools/common/output_table.h"
 
+#include "tools/common/columns.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
@@ -7,13 +9,6 @@
 
 enum { LONGEST_WHOLE_ARRAY = 12, ROWS_BEFORE_GAP = 5, ROWS_AFTER_GAP = 2 };
 enum { BINS = 12, NUMBER_WIDTH = 9, WIDEST_LABEL = 40, TEXT_WIDTH = 100 };
-
-/* Elements of one array have the same name up to the bracket. */
-static size_t array_end(const funnel_fit *fit, size_t first) {
-    size_t stem = strcspn(fit->names[first], "["), end = first + 1;
-    while (end < fit->value_count && !strncmp(fit->names[first], fit->names[end], stem + 1)) end++;
-    return end;
-}
 
 static int characters(const char *text) {
     int count = 0;
@@ -30,18 +25,20 @@ static void print_plainly(const char *text, size_t length) {
     }
 }
 
-/* To the third digit of `spread`, which is about all that a thousand draws can tell. */
-static void print_number(double number, double spread) {
+NumberText output_number(double number, const funnel_summary *summary) {
+    double spread = summary->q95 > summary->q5 ? fmin(summary->sd, summary->q95 - summary->q5) : summary->sd;
+    NumberText shown;
     int magnitude = number != 0 && isfinite(number) ? (int)floor(log10(fabs(number))) : 0;
     int decimals = spread > 0 && isfinite(spread) ? 2 - (int)floor(log10(spread)) : 0;
     if (isnan(number))
-        printf(" %*s", NUMBER_WIDTH, "-");
+        snprintf(shown.text, sizeof shown.text, "-");
     else if (!(spread > 0) || isinf(spread))
-        printf(" %*.6g", NUMBER_WIDTH, number);
+        snprintf(shown.text, sizeof shown.text, "%.6g", number);
     else if (decimals <= 6 && magnitude < 8)
-        printf(" %*.*f", NUMBER_WIDTH, decimals > 0 ? decimals : 0, number);
+        snprintf(shown.text, sizeof shown.text, "%.*f", decimals > 0 ? decimals : 0, number);
     else
-        printf(" %*.*e", NUMBER_WIDTH, (int)fmin(fmax(magnitude + decimals, 1), 16), number);
+        snprintf(shown.text, sizeof shown.text, "%.*e", (int)fmin(fmax(magnitude + decimals, 1), 16), number);
+    return shown;
 }
 
 static void print_diagnostics(const funnel_summary *summary) {
@@ -82,10 +79,10 @@ static void print_row(const funnel_fit *fit, size_t column, int label_width) {
     const char *label = fit->labels[column];
     print_plainly(label, strlen(label));
     printf("%*s", label_width > characters(label) ? label_width - characters(label) : 0, "");
-    double spread = summary->q95 > summary->q5 ? fmin(summary->sd, summary->q95 - summary->q5) : summary->sd;
     const double figures[] = {summary->mean, summary->mcse, summary->sd,
                               summary->q5,   summary->q50,  summary->q95};
-    for (size_t i = 0; i < sizeof figures / sizeof *figures; i++) print_number(figures[i], spread);
+    for (size_t i = 0; i < sizeof figures / sizeof *figures; i++)
+        printf(" %*s", NUMBER_WIDTH, output_number(figures[i], summary).text);
     print_diagnostics(summary);
     printf("  %s", summary->undefined ? summary->undefined : "");
     if (!summary->undefined) print_histogram(fit, column);
@@ -115,7 +112,7 @@ void output_table(const funnel_fit *fit, bool every_row) {
     printf("%*s %*s %*s %*s %*s %*s %*s ess_bulk ess_tail  rhat\n", label_width, "", width, "mean", width,
            "mcse", width, "sd", width, "5%", width, "50%", width, "95%");
     for (size_t first = 0, end; first < fit->value_count; first = end) {
-        end = array_end(fit, first);
+        end = columns_of_array(fit, first).end;
         bool whole = every_row || end - first <= LONGEST_WHOLE_ARRAY;
         size_t gap_start = whole ? end : first + ROWS_BEFORE_GAP,
                gap_end = whole ? end : end - ROWS_AFTER_GAP;

@@ -4,6 +4,9 @@
 #include "funnel/run.h"
 #include "tools/common/options.h"
 
+/* Set in a run whose ranks each read a share of the data, which the file therefore lacks. */
+#define SHARDED_SETTING "shard.file"
+
 /* Fills a funnel_selection. */
 extern const Option selection_options[];
 

@@ -4,6 +4,7 @@
 #include "tools/summary/expectation.h"
 
 #include "funnel/evaluate.h"
+#include "tools/common/columns.h"
 #include "tools/common/command.h"
 
 #include <stdlib.h>
@@ -13,39 +14,14 @@
 
 typedef struct {
     const funnel_fit *draws;
-    size_t *by_name; /* its value columns, sorted */
+    NameIndex names; /* of its value columns */
 } ColumnIndex;
-
-static int compare_columns(const void *a, const void *b, void *names) {
-    return strcmp(((const char **)names)[*(const size_t *)a], ((const char **)names)[*(const size_t *)b]);
-}
-
-static ColumnIndex index_columns(const funnel_fit *draws) {
-    ColumnIndex index = {draws, command_need(calloc(draws->value_count + 1, sizeof(size_t)))};
-    for (size_t i = 0; i < draws->value_count; i++) index.by_name[i] = i;
-    qsort_r(index.by_name, draws->value_count, sizeof(size_t), compare_columns, (void *)draws->names);
-    return index;
-}
-
-/* SIZE_MAX if it was not saved. */
-static size_t find_column(const ColumnIndex *index, const char *name) {
-    for (size_t low = 0, high = index->draws->value_count; low < high;) {
-        size_t middle = (low + high) / 2;
-        int order = strcmp(name, index->draws->names[index->by_name[middle]]);
-        if (order == 0) return index->by_name[middle];
-        if (order < 0)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return SIZE_MAX;
-}
 
 /* The first of the model's values in a range that was not saved, or null. */
 static const char *first_unsaved(const ColumnIndex *index, const funnel_model *model, size_t first,
                                  size_t count) {
     for (size_t i = first; i < first + count; i++)
-        if (find_column(index, funnel_model_value_name(model, i)) == SIZE_MAX)
+        if (name_index_find(&index->names, funnel_model_value_name(model, i)) == NO_COLUMN)
             return funnel_model_value_name(model, i);
     return NULL;
 }
@@ -111,7 +87,8 @@ static void evaluate(Expectation *expectation, const ColumnIndex *index, const f
     size_t *columns = command_need(calloc(inputs + 1, sizeof *columns));
     double *point = command_need(calloc(inputs + 1, sizeof *point));
     double *values = command_need(calloc(funnel_model_value_count(model) + 1, sizeof *values));
-    for (size_t i = 0; i < inputs; i++) columns[i] = find_column(index, funnel_model_value_name(model, i));
+    for (size_t i = 0; i < inputs; i++)
+        columns[i] = name_index_find(&index->names, funnel_model_value_name(model, i));
     expectation->rows = command_need(calloc(draws->chains, sizeof(double *)));
     for (size_t chain = 0; chain < draws->chains; chain++) {
         expectation->rows[chain] = command_need(calloc(draws->draws * result->size + 1, sizeof(double)));
@@ -164,12 +141,12 @@ static int report_mistake(const funnel_error *error, const char *expression) {
 int expectation_init(Expectation *expectation, funnel_run *run, const funnel_fit *draws,
                      const char *expression) {
     funnel_error error;
-    ColumnIndex index = index_columns(draws);
+    ColumnIndex index = {draws, name_index_new(draws->names, draws->value_count)};
     funnel_model *model = compile(run, &index, expression, &error);
     int status =
         model ? estimate(expectation, &index, model, expression) : report_mistake(&error, expression);
     funnel_model_free(model);
-    free(index.by_name);
+    name_index_free(&index.names);
     return status;
 }
 
