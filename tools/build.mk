@@ -1,6 +1,6 @@
 # One executable serves every command. It is not position-independent and takes its libraries statically where
 # their licences allow, because relocating and loading them would be much of a small run.
-TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tools/python/% tools/examples/% tools/bench/%,$(call sources,tools)))
+TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(filter-out tools/python/% tools/examples/% tools/bench/% tools/mpi/%,$(call sources,tools)))
 TOOL_LIBS += -l:libjansson.a
 EXECUTABLE := $(BUILD)/bin/funnel
 

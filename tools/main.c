@@ -1,8 +1,6 @@
 /* Picks the command: by the name of the link that was run, or by the first argument of `funnel`. */
 #include "tools/common/command.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
 
 static const Command *const commands[] = {
@@ -43,7 +41,6 @@ static const Command funnel_command = {
 
 int main(int argc, char **argv) {
     command_start_time = command_clock();
-    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an ordinary failed write */
     running_command = argc ? find_command(basename(argv[0])) : NULL;
     if (!running_command && argc > 1 && find_command(argv[1])) {
         running_command = find_command(argv[1]);
@@ -51,8 +48,5 @@ int main(int argc, char **argv) {
         argv++;
     }
     if (!running_command) running_command = &funnel_command;
-    int status = running_command->run(argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return command_fail("cannot write the output: %s", strerror(errno));
-    return status;
+    return command_run(argc, argv);
 }

@@ -23,6 +23,7 @@ extern "C" {
 #include "funnel/sample.h"
 #include "funnel/standalone.h"
 #include "funnel/summary.h"
+#include "funnel/team.h"
 
 #ifdef __cplusplus
 }

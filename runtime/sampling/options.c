@@ -24,6 +24,8 @@ funnel_status options_fill(const funnel_sample_options *options, funnel_sample_o
                          MOST_ITERATIONS, filled->ess);
     if (filled->ess > 0 && filled->draws > 0)
         return error_set(error, FUNNEL_BAD_USAGE, "give a number of draws or a wanted ESS, not both");
+    if (filled->team && !options_kernel(filled)->transfer_chain)
+        return error_set(error, FUNNEL_BAD_USAGE, "the chains of this sampler cannot be spread over ranks");
     if (!filled->chains) filled->chains = FUNNEL_DEFAULT_CHAINS;
     if (!filled->thin) filled->thin = 1;
     if (!filled->threads) filled->threads = parallel_core_count();

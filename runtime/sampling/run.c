@@ -1,7 +1,6 @@
 /* The main loop: warm up, sample, judge, and perhaps go on or start again. */
 #include "runtime/sampling/run_state.h"
 #include "runtime/support/error.h"
-#include "runtime/support/parallel.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,18 +31,14 @@ static size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-static void start_chain(void *context, size_t index, size_t worker) {
-    (void)worker;
-    Run *run = context;
+static void start_chain(Run *run, size_t index) {
     Chain *chain = &run->chains[index];
     funnel_error *error = run->recorders[index].start_error;
     error->status = chain_start(chain, run->options.seed, run->options.init, error);
     if (error->status == FUNNEL_OK && run->kernel->start) run->kernel->start(run->plan.shared, chain);
 }
 
-static void warm_chain(void *context, size_t index, size_t worker) {
-    (void)worker;
-    Run *run = context;
+static void warm_chain(Run *run, size_t index) {
     for (size_t i = 0; i < run->round; i++)
         run->kernel->step(run->plan.shared, &run->chains[index], true, run->recorders[index].row);
 }
@@ -81,9 +76,7 @@ static void write_point(const Run *run, const Chain *chain, double *point) {
         memcpy(point + dim, chain->grad, dim * sizeof *point);
 }
 
-static void sample_chain(void *context, size_t index, size_t worker) {
-    (void)worker;
-    Run *run = context;
+static void sample_chain(Run *run, size_t index) {
     Chain *chain = &run->chains[index];
     Recorder *recorder = &run->recorders[index];
     for (size_t i = 0; i < run->round; i++) {
@@ -94,6 +87,10 @@ static void sample_chain(void *context, size_t index, size_t worker) {
         if (point) write_point(run, chain, point);
         if (run->sink) memcpy(trace_offer(&recorder->pending), row, run->columns.count * sizeof *row);
     }
+}
+
+void run_advance_chain(Run *run, RoundJob job, size_t index) {
+    (job == ROUND_START ? start_chain : job == ROUND_WARM ? warm_chain : sample_chain)(run, index);
 }
 
 static void begin_attempt(Run *run) {
@@ -113,7 +110,7 @@ static void begin_attempt(Run *run) {
 
 static funnel_status begin(Run *run, funnel_error *error) {
     double started = now();
-    parallel_run(run->options.threads, run->options.chains, start_chain, run);
+    run_round(run, ROUND_START);
     for (size_t i = 0; i < run->options.chains; i++) {
         const funnel_error *failure = run->recorders[i].start_error;
         if (failure->status != FUNNEL_OK) return error_set(error, failure->status, "%s", failure->message);
@@ -133,7 +130,7 @@ static funnel_status resume(Run *run, funnel_error *error) {
 static void warm_round(Run *run, size_t most) {
     Schedule *schedule = &run->schedule;
     run->round = smaller(most, schedule->warmup_left);
-    parallel_run(run->options.threads, run->options.chains, warm_chain, run);
+    run_round(run, ROUND_WARM);
     schedule->warmup_left -= run->round;
     schedule->warmup_done += run->round;
     schedule->warmup_total += run->round;
@@ -155,7 +152,7 @@ static funnel_status sample_round(Run *run, size_t most, funnel_error *error) {
                              "variables, or stream the draws to a run file",
                              schedule->goal, run->columns.count, run->options.chains);
     }
-    parallel_run(run->options.threads, run->options.chains, sample_chain, run);
+    run_round(run, ROUND_SAMPLE);
     schedule->saved += run->round;
     return FUNNEL_OK;
 }

@@ -26,6 +26,8 @@ typedef struct {
     double warmup_seconds, sample_seconds;
 } Schedule;
 
+typedef enum { ROUND_NONE, ROUND_START, ROUND_WARM, ROUND_SAMPLE } RoundJob;
+
 /* The fit comes first: a finished run is handed out as its fit. */
 typedef struct {
     funnel_fit fit;
@@ -44,11 +46,18 @@ typedef struct {
     const double **chain_table; /* room for DIAGNOSED_TABLES pointers per chain */
 
     Schedule schedule;
-    size_t round;     /* iterations or draws in the present round */
-    size_t committed; /* draws per chain that the sink has */
+    size_t round;             /* iterations or draws in the present round */
+    size_t committed;         /* draws per chain that the sink has */
+    RoundJob team_can_repeat; /* the job for which the other ranks' state is current */
 } Run;
 
 enum { DIAGNOSED_TABLES = 4 };
+
+/* run.c. One chain's part of a round. */
+void run_advance_chain(Run *run, RoundJob job, size_t index);
+
+/* team.c. A round of every chain, on this process's threads and on any other ranks. */
+void run_round(Run *run, RoundJob job);
 
 /* setup.c. Returns null on failure. */
 Run *run_new(const Density *density, const funnel_sample_options *options, const DrawSink *sink,

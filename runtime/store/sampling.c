@@ -110,6 +110,7 @@ funnel_fit *funnel_run_sample(funnel_run *run, const funnel_density *density,
     funnel_run_options(run, &used); /* its text now lasts as long as the run */
     used.init = given.init;
     used.threads = given.threads;
+    used.team = given.team;
     used.progress = given.progress;
     used.progress_context = given.progress_context;
     DrawSink sink = {.context = run, .commit = commit, .read = read_back};

@@ -84,7 +84,9 @@ def test_known_groups_keep_their_parameters_and_new_ones_get_their_own(run):
 
 
 def test_a_series_goes_on_from_its_end(run):
-    model = "data y; c ~ Normal(0, 1); y[1] ~ Normal(0, 1); for t in 2:Length(y) { y[t] ~ Normal(y[t-1] + c, 1) }"
+    model = (
+        "data y; c ~ Normal(0, 1); y[1] ~ Normal(0, 1); for t in 2:Length(y) { y[t] ~ Normal(y[t-1] + c, 1) }"
+    )
     fit(run, model, y=[0, 3, 5, 8])
     assert_follows(predict(run, "fit.run", "--rows", 3)["y[3]"], stats.norm(8 + 3 * 2, (9 / 4 + 3) ** 0.5))
 
@@ -103,7 +105,9 @@ def test_a_response_that_is_computed_from_a_column(run):
 
 
 def test_fake_data_can_be_fitted(run, tmp_path):
-    model = 'data y = "Height, cm", g; a[1:Max(g)] ~ Normal(0, 100); s ~ HalfNormal(5); y ~ Normal(a[g], sd=s)'
+    model = (
+        'data y = "Height, cm", g; a[1:Max(g)] ~ Normal(0, 100); s ~ HalfNormal(5); y ~ Normal(a[g], sd=s)'
+    )
     pd.DataFrame({"g": ['low, "very"', "high"] * 500}).to_csv(tmp_path / "design.csv", index=False)
     arguments = ("mcmc-predict", "-e", model, "--data", "design.csv", "--at", "a=[7,-7]", "--seed", 1)
     truth = run.json(*arguments, "--fake", "fake.csv")["parameters"]

@@ -66,7 +66,16 @@ def funnel_run(tmp_path_factory):
 def test_a_report_has_every_section_and_needs_no_other_file(run, tmp_path):
     model = ROOT / "models" / "hierarchy"
     result = run.json(
-        "mcmc-run", f"{model}.dsl", "--data", f"{model}.csv", "--seed", 1, "-o", "fit.run", "--report", "a.html"
+        "mcmc-run",
+        f"{model}.dsl",
+        "--data",
+        f"{model}.csv",
+        "--seed",
+        1,
+        "-o",
+        "fit.run",
+        "--report",
+        "a.html",
     )
     run("mcmc-report", "fit.run", "-o", "b.html")
     page = Page(tmp_path / "b.html")
@@ -112,7 +121,9 @@ def test_the_funnel_looks_like_one(run, tmp_path, funnel_run):
     assert mouth > 2 * body > 4 * neck
 
 
-@pytest.mark.parametrize("kind", ["auto", "density", "trace", "ranks", "intervals", "pairs", "energy", "graph"])
+@pytest.mark.parametrize(
+    "kind", ["auto", "density", "trace", "ranks", "intervals", "pairs", "energy", "graph"]
+)
 def test_each_kind_of_plot_is_an_svg_file(run, tmp_path, funnel_run, kind):
     run("mcmc-report", funnel_run, "--plot", "v, x", "--kind", kind, "-o", "p.svg")
     assert sum(node.tag.endswith("path") for node in ElementTree.parse(tmp_path / "p.svg").iter()) > 0

@@ -1,4 +1,6 @@
 /* mcmc-run: from a model and its data to a summary and a verdict. */
+#include "tools/commands/mcmc_run.h"
+
 #include "funnel/evaluate.h"
 #include "funnel/export.h"
 #include "tools/common/model_arguments.h"
@@ -6,6 +8,7 @@
 #include "tools/common/output_table.h"
 #include "tools/common/progress.h"
 #include "tools/common/run_arguments.h"
+#include "tools/common/stored_run.h"
 #include "tools/report/report.h"
 
 #include <stdlib.h>
@@ -37,10 +40,12 @@ static const Option output_options[] = {
 
 /* What a run holds, for one place to release. */
 typedef struct {
+    const RunSteps *steps;
     LoadedModel loaded;
     funnel_run *file;
     funnel_sample_options options;
     double *init;
+    bool is_sharded;
     funnel_fit *fit;
 } Job;
 
@@ -68,7 +73,7 @@ static void check_usage(const Arguments *arguments, TextList operands) {
 
 static int start_job(const Arguments *arguments, TextList operands, Job *job) {
     LoadedModel *loaded = &job->loaded;
-    int status = model_load(&arguments->model, operands, loaded);
+    int status = (job->steps ? job->steps->load : model_load)(&arguments->model, operands, loaded);
     if (status) return status;
     job->options = run_sample_options(&arguments->run);
     if (arguments->run.init) job->init = model_read_point(loaded->model, arguments->run.init);
@@ -93,14 +98,20 @@ static int resume_job(const Arguments *arguments, Job *job) {
     job->options.draws = arguments->run.sample.draws;
     job->options.ess = arguments->run.sample.ess;
     job->options.threads = arguments->run.sample.threads;
-    job->loaded.model = funnel_run_model(job->file, NULL, &error);
+    if (!job->steps && funnel_run_get(job->file, SHARDED_SETTING, NULL))
+        return command_fail("%s was started with --shard, so mcmc-run-mpi must resume it", arguments->resume);
+    job->loaded.model =
+        job->steps ? job->steps->reload(job->file, &error) : funnel_run_model(job->file, NULL, &error);
     return job->loaded.model ? EXIT_TRUSTED : command_report(&error);
 }
 
 static int sample(Job *job) {
     funnel_error error;
-    const funnel_density *density = funnel_model_density_for(job->loaded.model, &job->options, &error);
+    const funnel_density *density = job->steps
+                                        ? job->steps->density(&job->loaded, job->file, &job->options, &error)
+                                        : funnel_model_density_for(job->loaded.model, &job->options, &error);
     if (!density) return command_report(&error);
+    job->is_sharded = job->steps && !job->options.team;
     job->options.progress = progress_show;
     progress_start();
     job->fit = job->file ? funnel_run_sample(job->file, density, &job->options, &error)
@@ -121,6 +132,7 @@ static int write_report(const Arguments *arguments, const Job *job) {
     funnel_error cause;
     Subject subject = job->file ? subject_of_run(job->file, job->fit, &cause)
                                 : (Subject){.fit = job->fit, .source = model_text_of_loaded(&job->loaded)};
+    if (job->is_sharded) subject.no_data = "with --shard, no process holds all of the data";
     fflush(stdout);
     return report_write(&subject, arguments->report, arguments->csv.overwrite);
 }
@@ -140,7 +152,7 @@ static int write_results(const Arguments *arguments, const Job *job) {
     }
     if (!job->fit->complete) fputs("The run was stopped before its end.\n", stderr);
     if (job->file && !job->fit->complete)
-        fprintf(stderr, "To go on: mcmc-run --resume %s\n",
+        fprintf(stderr, "To go on: %s --resume %s\n", running_command->name,
                 arguments->resume ? arguments->resume : arguments->output);
     int status = arguments->report ? write_report(arguments, job) : EXIT_TRUSTED;
     if (written) return command_report(&error);
@@ -148,19 +160,20 @@ static int write_results(const Arguments *arguments, const Job *job) {
     return job->fit->verdict.trusted && job->fit->complete ? EXIT_TRUSTED : EXIT_NOT_TRUSTED;
 }
 
-static int run(int argc, char **argv) {
+int mcmc_run(int argc, char **argv, const RunSteps *steps) {
     Arguments arguments = {.run = RUN_ARGUMENTS_DEFAULT};
     const OptionGroup groups[] = {
         {"Model", model_options, &arguments.model},
         {"Sampling", run_options, &arguments.run},
         {"Output", output_options, &arguments},
+        steps ? steps->options : (OptionGroup){0},
         {0},
     };
     TextList operands = options_parse(groups, argc, argv);
     check_usage(&arguments, operands);
     arguments.csv.threads = arguments.run.sample.threads;
 
-    Job job = {0};
+    Job job = {.steps = steps};
     funnel_error error;
     int status =
         arguments.csv.path && funnel_export_check(&arguments.csv, &error) ? command_report(&error) : 0;
@@ -175,6 +188,10 @@ static int run(int argc, char **argv) {
     model_unload(&arguments.model, &job.loaded);
     funnel_run_close(job.file);
     return status;
+}
+
+static int run(int argc, char **argv) {
+    return mcmc_run(argc, argv, NULL);
 }
 
 const Command mcmc_run_command = {

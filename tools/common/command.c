@@ -1,6 +1,8 @@
 #include "tools/common/command.h"
 
+#include <errno.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,4 +66,12 @@ double command_clock(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+int command_run(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an ordinary failed write */
+    int status = running_command->run(argc, argv);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return command_fail("cannot write the output: %s", strerror(errno));
+    return status;
 }

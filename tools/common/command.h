@@ -25,6 +25,9 @@ typedef struct {
 /* The command that this process runs. */
 extern const Command *running_command;
 
+/* Runs it, and checks standard output. Returns the exit status. */
+int command_run(int argc, char **argv);
+
 /* Each prints to standard error and returns the exit status. */
 int command_report(const funnel_error *error);
 int command_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));

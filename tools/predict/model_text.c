@@ -12,7 +12,7 @@ ModelText model_text_of_loaded(const LoadedModel *loaded) {
     return (ModelText){loaded->text, loaded->options, loaded->data};
 }
 
-funnel_status model_text_of_run(funnel_run *run, ModelText *source, funnel_error *error) {
+funnel_status model_text_of_stored(funnel_run *run, ModelText *source, funnel_error *error) {
     const char *engine = funnel_run_get(run, "funnel.interpreted", NULL) ?: "";
     *source =
         (ModelText){.text = funnel_run_get(run, "funnel.model", NULL),
@@ -20,10 +20,14 @@ funnel_status model_text_of_run(funnel_run *run, ModelText *source, funnel_error
                                 .fbm = !strcmp(funnel_run_get(run, "funnel.fbm", NULL) ?: "", "1"),
                                 .engine = !strcmp(engine, "1") ? FUNNEL_ENGINE_INTERP : FUNNEL_ENGINE_JIT}};
     if (!source->text) return command_error(error, "the run file holds no model");
-    if (funnel_run_get(run, SHARDED_SETTING, NULL))
-        return command_error(error, "the run was made with --shard, so its file does not hold the data");
     source->data = funnel_run_data(run, error);
     return source->data ? FUNNEL_OK : error->status;
+}
+
+funnel_status model_text_of_run(funnel_run *run, ModelText *source, funnel_error *error) {
+    funnel_status status = model_text_of_stored(run, source, error);
+    if (status || !funnel_run_get(run, SHARDED_SETTING, NULL)) return status;
+    return command_error(error, "the run was made with --shard, so its file does not hold the data");
 }
 
 funnel_model *model_text_compile(const ModelText *source, const char *more, funnel_error *error) {

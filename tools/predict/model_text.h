@@ -13,7 +13,10 @@ typedef struct {
 } ModelText;
 
 ModelText model_text_of_loaded(const LoadedModel *loaded);
+
+/* The first fails for a run of shards, whose data is not all in its file. */
 funnel_status model_text_of_run(funnel_run *run, ModelText *source, funnel_error *error);
+funnel_status model_text_of_stored(funnel_run *run, ModelText *source, funnel_error *error);
 
 /* With `more` text after it, which may be null. */
 funnel_model *model_text_compile(const ModelText *source, const char *more, funnel_error *error);

@@ -49,7 +49,8 @@ FUNNEL_API void funnel_run_set_model(funnel_run *run, const funnel_model *model,
 FUNNEL_API funnel_model *funnel_run_model(funnel_run *run, const char *more_text, funnel_error *error);
 
 /* As funnel_sample, committing about once a second. If the file holds a run already, that run goes on, under
- * its stored options; then only `threads`, `progress`, and `draws` or `ess` for a new end, are read. */
+ * its stored options; then only `threads`, `team`, `progress`, and `draws` or `ess` for a new end, are read.
+ */
 FUNNEL_API funnel_fit *funnel_run_sample(funnel_run *run, const funnel_density *density,
                                          const funnel_sample_options *options, funnel_error *error);
 

@@ -51,6 +51,8 @@ typedef struct {
 
     funnel_progress_fn *progress;
     void *progress_context;
+
+    const struct funnel_team *team; /* null, or the processes that share the chains: see funnel/team.h */
 } funnel_sample_options;
 
 /* Checks the options, and tells which density they want from funnel_model_density. */
