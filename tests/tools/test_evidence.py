@@ -121,6 +121,13 @@ def test_an_improper_prior_is_refused_by_name(run, prior):
     assert "the prior of s is improper" in done.stderr
 
 
+@pytest.mark.parametrize("method", ["default", "smc", "nested"])
+def test_an_infinite_integral_is_never_trusted(run, method):
+    assert "may be infinite" in " ".join(
+        run("mcmc-evidence", "-e", "(x-y)^2", "--method", method, "--seed", 1, status=3).stdout.split()
+    )
+
+
 def test_the_harmonic_mean_is_never_trusted(run):
     assert (
         "NOT TO BE TRUSTED"
