@@ -106,7 +106,8 @@ static Estimate *estimate(Study *study, funnel_evidence_method method) {
 static funnel_evidence_method choose(Study *study) {
     Estimate *bridge = estimate(study, FUNNEL_EVIDENCE_BRIDGE),
              *thames = estimate(study, FUNNEL_EVIDENCE_THAMES);
-    if (!bridge->problem && estimates_agree(*bridge, *thames)) return FUNNEL_EVIDENCE_BRIDGE;
+    if (study->mass.problem || (!bridge->problem && estimates_agree(*bridge, *thames)))
+        return FUNNEL_EVIDENCE_BRIDGE;
     const char *doubt = bridge->problem;
     if (!doubt) bridge->problem = "Bridge sampling and THAMES disagree.";
     Estimate *smc = estimate(study, FUNNEL_EVIDENCE_SMC);
@@ -135,6 +136,7 @@ static void run_study(Job *job, void *context, void *result) {
     prior_refuse_improper(job);
     evidence->has_likelihood = job->density->parts.has_likelihood;
     if (evidence->has_likelihood && job->size) study->mass = prior_mass(job, wanted_se(study, USUAL_SE) / 2);
+    study->mass.problem = prior_doubt(job);
     funnel_evidence_method chosen =
         asked == FUNNEL_EVIDENCE_DEFAULT || asked == FUNNEL_EVIDENCE_ALL ? choose(study) : asked;
     for (funnel_evidence_method method = FUNNEL_EVIDENCE_BRIDGE; method < FUNNEL_EVIDENCE_ALL; method++) {

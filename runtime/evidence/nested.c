@@ -209,7 +209,7 @@ static Estimate pool(size_t count, const Nest *nests) {
 
 Estimate estimate_by_nested(Job *job, const Path *path, double wanted_se, double seconds) {
     if (path->problem) return (Estimate){NAN, NAN, path->problem};
-Nest *nests = ARENA_NEW(&job->arena, Nest, MOST_RUNS);
+    Nest *nests = ARENA_NEW(&job->arena, Nest, MOST_RUNS);
     start_runs(job, path, seconds, FIRST_RUNS, nests);
     Estimate estimate = pool(FIRST_RUNS, nests);
     if (estimate.problem || !wanted_se || estimate.se <= wanted_se) return estimate;

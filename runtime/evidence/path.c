@@ -8,7 +8,8 @@ enum { FREEDOM = 3 };
 
 static const double LEAST_SCALE = 1.5; /* covers the box that chains start in */
 
-/* Untrusted chains this far out have drifted away. Particles would give a finite answer for an infinite integral. */
+/* Untrusted chains this far out have drifted away. Particles would give a finite answer for an infinite
+ * integral. */
 static const double DRIFTED = 1e6;
 
 Path path_new(Job *job, const Sample *sample) {
@@ -24,8 +25,9 @@ Path path_new(Job *job, const Sample *sample) {
         double square = 0;
         for (size_t i = 0; i < count; i++) square += pow(sample->run.positions[i * job->size + j], 2) / count;
         scales[j] = sqrt(LEAST_SCALE * LEAST_SCALE + square);
-        if (sample->problem && !(scales[j] < DRIFTED)) path.problem = "The chains drifted far away, so the integral may be infinite.";
-path.log_constant += log(2 / (M_PI * sqrt(FREEDOM) * scales[j]));
+        if (sample->problem && !(scales[j] < DRIFTED))
+            path.problem = "The chains drifted far away, so the integral may be infinite.";
+        path.log_constant += log(2 / (M_PI * sqrt(FREEDOM) * scales[j]));
     }
     path.scales = scales;
     return path;

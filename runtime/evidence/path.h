@@ -9,7 +9,7 @@ typedef struct {
     size_t size;
     const double *scales; /* of the Student base; null for the prior */
     double log_constant;
-const char *problem; /* why it leads nowhere */
+    const char *problem; /* why it leads nowhere */
 } Path;
 
 /* The sample, of the posterior, sets the width of a Student base; it is not read for the prior. Sets the

@@ -60,6 +60,17 @@ void prior_refuse_improper(Job *job) {
     }
 }
 
+const char *prior_doubt(Job *job) {
+    if (prior_is_drawn_exactly(job->density)) return NULL;
+    double *origin = job_numbers(job, job->size);
+    for (size_t j = 0; j < job->density->dim; j++)
+        if (has_infinite_tail(job->workers, origin, j, 1) || has_infinite_tail(job->workers, origin, j, -1))
+            return arena_format(
+                &job->arena, "The density has a ridge without end along %s, so its integral may be infinite.",
+                job->density->coordinate_names[j]);
+    return NULL;
+}
+
 static void weigh_draw(void *context, Worker *worker, size_t i) {
     double *log_weights = context, *point = worker->vectors[0], log_likelihood;
     double drawn = worker->density->parts.draw_prior(worker->workspace, &worker->rng, point);

@@ -131,7 +131,7 @@ static const char *advance(Job *job, Pilot *pilot) {
 
 Schedule schedule_new(Job *job, Path path, double seconds) {
     Schedule schedule = {.path = path, .problem = path.problem};
-if (schedule.problem) return schedule;
+    if (schedule.problem) return schedule;
     size_t numbers = PILOT_PARTICLES * job->size;
     Pilot pilot = {&path,
                    {.step = 1},

@@ -128,6 +128,10 @@ def test_an_infinite_integral_is_never_trusted(run, method):
     )
 
 
+def test_a_ridge_without_end_is_never_trusted(run):
+    assert not run.json("mcmc-evidence", "-e", "(x y)^2", "--seed", 9, status=3)["trusted"]
+
+
 def test_the_harmonic_mean_is_never_trusted(run):
     assert (
         "NOT TO BE TRUSTED"
