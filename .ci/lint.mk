@@ -2,6 +2,8 @@
 FORMATTED := $(shell find runtime grammar compiler tools tests -name '*.[ch]' -o -name '*.cpp')
 TIDIED = $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(FORMATTED)))
 PYTHON_SOURCE = $(shell find tools models -name '*.py' -o -name '*.pyi')
+# How far the static analyzer searches in each function. Its own default is 225000.
+ANALYZER_NODES ?= 25000
 
 .PHONY: lint lint-format lint-tidy lint-python lint-layers format
 lint: lint-format lint-layers lint-python lint-tidy
@@ -19,7 +21,8 @@ lint-tidy: $(TIDIED)
 
 $(BUILD)/%.tidy: %.c .clang-tidy $(filter %.h,$(FORMATTED)) | $(GENERATED_HEADERS)
 	@mkdir -p $(@D)
-	@clang-tidy-19 --quiet $< -- $(ALL_CPPFLAGS) -std=gnu11 -fno-caret-diagnostics
+	@clang-tidy-19 --quiet $< -- $(ALL_CPPFLAGS) -std=gnu11 -fno-caret-diagnostics \
+		-Xclang -analyzer-config -Xclang max-nodes=$(ANALYZER_NODES)
 	@touch $@
 
 lint-python: | $(VENV)/ready

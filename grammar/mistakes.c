@@ -194,6 +194,9 @@ static void explain_word(Parser *parser, const Token *found, Expected wanted) {
                     "%s needs its arguments in brackets", last->text);
     if (found->kind == TOKEN_ELSE)
         parser_fail(parser, found->span, "write if c { .. } else { .. }", "this else follows no if block");
+    if (found->kind == TOKEN_IN && last->kind == TOKEN_END && found[1].kind == TOKEN_OPEN)
+        parser_fail(parser, found->span, "put it on the line above, or end that line with \\",
+                    "a statement cannot start with in");
     if (is_reserved(found) && (wanted.name || before(parser, found)->kind == TOKEN_END))
         mistake_reserved(parser, found->span);
 }
@@ -237,6 +240,7 @@ static const char *general_hint(const Parser *parser, const Token *found) {
     if (found->kind == ':') return "a range stands only in an index or a for header";
     if (found->kind == TOKEN_IN) return "truncate with x ~ D(..) in (a, b), or bound with param x in (a, b)";
     if (found->kind == '=') return "to compare, write ==; each statement goes on its own line";
+    if (found->kind == ',' && !found->opener) return "separate statements with ; or a line break";
     if (found == start) return "to continue the line above, end it with the operator";
     return NULL;
 }

@@ -111,6 +111,10 @@ AstStatement *statement_named(Parser *parser, AstStatementKind kind, Span span, 
 
 AstStatement *statement_define(Parser *parser, Span span, AstExpr *target, AstExpr *value) {
     const AstExpr *variable = variable_of(parser, target);
+    if (target->kind == AST_OPERATOR && target->op == AST_LESS)
+        parser_fail(parser, target->span,
+                    "a parameter takes its bounds from its prior, or from param s in (0, Inf)",
+                    "there are no types to declare");
     if (!variable)
         parser_fail(
             parser, target->span,

@@ -3,7 +3,8 @@
 PYTEST = FUNNEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q
 
 # Python is not built with the sanitizer, so its runtime has to be loaded first.
-SANITIZED_PYTHON = ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so):libubsan.so.1
+# A sanitized standalone library keeps unused code, which names KISS FFT.
+SANITIZED_PYTHON = ASAN_OPTIONS=detect_leaks=0 LD_PRELOAD=$(shell $(CC) -print-file-name=libasan.so):libubsan.so.1:libkissfft-float.so
 
 test-python: python commands
 	$(if $(SANITIZE),$(SANITIZED_PYTHON)) PYTHONPATH=$(abspath $(BUILD))/python $(PYTEST) \

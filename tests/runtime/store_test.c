@@ -111,7 +111,8 @@ END_TEST
 
 START_TEST(only_the_named_data_is_stored) {
     funnel_data *data = funnel_data_new();
-    static double big[40000] = {[39999] = 7};
+    static double big[40000];
+    big[39999] = 7;
     funnel_data_read(data, scratch_write("d.csv", "g,secret\n2,x\nNA,y\nb,z\n"), NULL);
     funnel_data_add(data, "m", 2, (size_t[]){200, 200}, big, NULL);
     funnel_data_set(data, "none=[]", NULL);
