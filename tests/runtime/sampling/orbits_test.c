@@ -6,9 +6,9 @@
 #include <math.h>
 
 typedef struct {
-    Arena arena;
-    Density *density;
     Chain chain;
+    Density *density;
+    Arena arena;
     Metric metric;
     Orbits orbits;
 } Rig;

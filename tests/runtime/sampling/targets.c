@@ -123,7 +123,7 @@ static void hierarchy_values(void *workspace, const double *position, Rng *rng, 
 }
 
 Density target_hierarchy(const Hierarchy *hierarchy) {
-    static char theta_names[TARGET_MOST_GROUPS][16];
+    static char theta_names[TARGET_MOST_GROUPS][24];
     static const char *names[2 + TARGET_MOST_GROUPS] = {"mu", "tau"};
     static size_t coordinates[TARGET_MOST_GROUPS];
     for (int j = 0; j < TARGET_MOST_GROUPS; j++) {
