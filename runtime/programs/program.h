@@ -30,7 +30,6 @@ typedef enum {
     OPERATION_GROUP = 4,       /* has a body, up to `end` */
     OPERATION_TEMPERS = 8,     /* needs a schedule */
     OPERATION_UNTEMPERED = 16, /* works at temperature 1 only */
-    OPERATION_INEXACT = 32,    /* does not leave the target invariant */
     OPERATION_ADAPTS = 64,     /* learns in warm-up */
     OPERATION_COMPILES = 128,  /* needs a density that came from a model */
     OPERATION_THINS = 256,     /* counts its flips, and the violations of its rate bounds */
