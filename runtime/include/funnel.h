@@ -9,6 +9,7 @@
 extern "C" {
 #endif
 
+#include "funnel/abc.h"
 #include "funnel/approximate.h"
 #include "funnel/arrays.h"
 #include "funnel/data.h"
