@@ -18,6 +18,7 @@ extern "C" {
 #include "funnel/evidence.h"
 #include "funnel/export.h"
 #include "funnel/file.h"
+#include "funnel/graphical.h"
 #include "funnel/independent.h"
 #include "funnel/model.h"
 #include "funnel/run.h"

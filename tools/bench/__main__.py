@@ -5,13 +5,13 @@ import os
 import sys
 from pathlib import Path
 
-from bench import cases, evidence, large, report, simulate
+from bench import cases, evidence, large, methods, report, simulate
 from bench.compare import Comparison
 from bench.process import Failed, Unavailable
 from bench.samplers import SAMPLERS
 from bench.stan_build import cache
 
-SUITES = ["corpus", *simulate.SUITES, "large", "evidence"]
+SUITES = ["corpus", *simulate.SUITES, "large", "evidence", "methods"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -50,6 +50,8 @@ def run_suite(suite: str, options: argparse.Namespace) -> str:
 
     if suite == "evidence":
         return evidence.tables(chosen, options.seeds[: 1 if options.quick else None])
+    if suite == "methods":
+        return methods.tables(chosen, options.seeds[: 1 if options.quick else None])
     if suite == "large":
         models = list(filter(chosen, large.SIZES))
         return large.tables(models, options.quick) if models else ""
