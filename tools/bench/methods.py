@@ -37,7 +37,7 @@ CONTESTS = {
     "zigzag": Contest(
         "zigzag", sampler("zigzag", "--draws", "20000"), "default", ["mcmc-run", "--draws", "20000"]
     ),
-    # 2.38 / sqrt(d) is the best size for a random walk here. Both keep draws that are about equally correlated.
+    # 2.38 / sqrt(d) is the best size for a random walk here. Both keep nearly independent draws.
     "stereographic": Contest(
         "stereographic",
         sampler("stereographic", "--draws", "5000"),
@@ -56,7 +56,7 @@ CONTESTS = {
 
 
 def worth(result: dict[str, Any]) -> float:
-    """The least bulk ESS, or for an evidence the weights that would give its error if they had a variance of 1."""
+    """The least bulk ESS, or for an evidence 1 / se^2."""
     if "variables" not in result:
         return float(result["se"] ** -2)
     return float(min(variable["ess_bulk"] for variable in result["variables"].values()))
