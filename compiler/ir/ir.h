@@ -9,8 +9,9 @@
 #include "funnel/error.h"
 
 enum {
-    IR_MAX_DEPTH = 2000, /* bounds every recursion over an expression */
-    IR_UNROLL = 4,       /* loops this short are written out */
+    IR_MAX_DEPTH = 2000,   /* bounds every recursion over an expression */
+    IR_UNROLL = 4,         /* loops this short are written out */
+    IR_UNROLL_IN_LOOP = 8, /* and the outcomes of one row */
 };
 
 typedef struct Node Node;

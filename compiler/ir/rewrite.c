@@ -61,6 +61,15 @@ Expr ir_replace(Ir *ir, Expr e, Expr from, Expr to) {
     return from == to ? e : ir_substitute(ir, e, &from, &to, 1);
 }
 
+Expr ir_choose(Ir *ir, Expr e, Expr var, Expr index) {
+    Expr choice = ir_replace(ir, e, var, ir_constant(ir, index->range.lower));
+    for (int k = 1; k <= (int)(index->range.upper - index->range.lower); k++) {
+        Expr value = ir_constant(ir, index->range.lower + k);
+        choice = ir_select(ir, ir_eq(ir, index, value), ir_replace(ir, e, var, value), choice);
+    }
+    return choice;
+}
+
 static void find_loads(Arena *arena, Map *seen, Expr e, unsigned reads, ExprList *loads) {
     if (!(e->reads & reads) || !map_add(seen, e, NULL)) return;
     if (e->op == OP_LOAD && e->buffer->reads & reads) LIST_PUSH(arena, *loads, e);

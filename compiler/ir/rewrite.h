@@ -24,6 +24,9 @@ Expr ir_rebuild(Ir *ir, Expr e, const Expr *in);
 Expr ir_substitute(Ir *ir, Expr e, const Expr *from, const Expr *to, size_t count);
 Expr ir_replace(Ir *ir, Expr e, Expr from, Expr to);
 
+/* `e` with `var` set to `index`, as a choice among its values at each whole number in the index's range. */
+Expr ir_choose(Ir *ir, Expr e, Expr var, Expr index);
+
 /* Appends the distinct loads of buffers that have any of the flags `reads`. */
 void ir_find_loads(Ir *ir, Expr e, unsigned reads, ExprList *loads);
 

@@ -1,6 +1,7 @@
 /* Names, numbers and operators. */
 #include "compiler/lower/lower.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum { MAX_WORK = 50000000, MAX_NESTING = 1000, LONG_SUM = 32 };
@@ -66,11 +67,17 @@ static Expr apply(Lower *l, AstOperator op, Expr a, Expr b) {
     return ir_op(ir, plain[op], a, b, NULL);
 }
 
+static int compare_label(const void *text, const void *label) {
+    return strcmp(text, *(const char *const *)label);
+}
+
 /* 0 if there is none. */
 static size_t label_code(const Labels *labels, const char *text) {
-    for (size_t k = 0; k < labels->count; k++)
-        if (!strcmp(labels->names[k], text)) return k + 1;
-    return 0;
+    const char *const *found =
+        labels->ordered ? NULL : bsearch(text, labels->names, labels->count, sizeof *found, compare_label);
+    for (size_t k = 0; labels->ordered && k < labels->count; k++)
+        found = strcmp(labels->names[k], text) ? found : &labels->names[k];
+    return found ? (size_t)(found - labels->names) + 1 : 0;
 }
 
 static Value code_of(Lower *l, const Labels *labels, const AstExpr *text) {

@@ -42,9 +42,16 @@ static Value log_sum_exp(Lower *l, Value *arguments, size_t count, Span span) {
     Ir *ir = l->ir;
     if (count > 1) return primitive_elementwise(l, OP_LOG_ADD_EXP, arguments, count, span);
     Value terms = arguments[0];
-    Expr top = ir_finite_part(ir, value_reduce(l, OP_LARGEST, terms));
+    Expr length = shape_size(l, terms.shape);
+    bool is_short = terms.shape.rank == 1 && ir_is_constant(length) && length->number >= 1 &&
+                    length->number <= IR_UNROLL_IN_LOOP && scope_needed(l->at.scope, terms.body);
+    Expr axis = is_short ? shape_axis(l, terms.shape, 0) : NULL;
+    Expr top = ir_finite_part(ir, is_short ? ir_unrolled(ir, OP_MAX, axis, (size_t)length->number, terms.body)
+                                           : value_reduce(l, OP_LARGEST, terms));
     terms.body = ir_exp(ir, ir_sub(ir, terms.body, top));
-    return value_scalar(ir_add(ir, top, ir_log(ir, value_reduce(l, OP_SUM, terms))));
+    Expr sum = is_short ? ir_unrolled(ir, OP_ADD, axis, (size_t)length->number, terms.body)
+                        : value_reduce(l, OP_SUM, terms);
+    return value_scalar(ir_add(ir, top, ir_log(ir, sum)));
 }
 
 static Expr running(Lower *l, Op op, Value items, Expr k, Value earlier) {

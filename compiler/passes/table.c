@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { MAX_WIDTH = 20000 };
+enum { MAX_WIDTH = 20000, MAX_CHOICES = 5, MIN_CHOOSING_ROWS = 64 };
 
 Table table_new(Ir *ir, size_t rows, size_t columns) {
     size_t padded = (rows / TILE_ROWS + 1) * TILE_ROWS;
@@ -166,10 +166,23 @@ typedef struct {
     Expr row;
 } Reading;
 
+/* Among a few elements, choosing costs less than a gather, and far less than adding to them through memory.
+ */
+static Expr read_unknown(Rewriter *rewriter, Expr load) {
+    const Reading *reading = rewriter->context;
+    load = rewrite_operands(rewriter, load);
+    double offset;
+    Expr index = load->op == OP_LOAD ? ir_without_offset(load->in[0], &offset) : load;
+    bool is_few =
+        index->buffer && index->buffer->integers && index->range.upper - index->range.lower < MAX_CHOICES;
+    return is_few && reading->table->rows >= MIN_CHOOSING_ROWS ? ir_choose(rewriter->ir, load, index, index)
+                                                               : load;
+}
+
 static Expr read_rule(Rewriter *rewriter, Expr e) {
     const Reading *reading = rewriter->context;
     const Leaf *leaf = map_get(&reading->leaves, e, NULL);
-    if (!leaf) return e->vars ? NULL : e;
+    if (!leaf) return !e->vars ? e : e->op == OP_LOAD && ir_is_active(e) ? read_unknown(rewriter, e) : NULL;
     if (!leaf->along)
         return table_column(rewriter->ir, reading->table, leaf->column, leaf->is_index, reading->row);
     return load_tiled(rewriter->ir, reading->table, columns_range(reading->table, leaf->column, leaf->width),
