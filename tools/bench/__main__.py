@@ -61,7 +61,7 @@ def run_suite(suite: str, options: argparse.Namespace) -> str:
     rows = [comparison.row(case) for case in every if chosen(case.name)]
     if not rows:
         return ""
-    text = report.tables(rows, options.clock)
+    text = report.tables(rows, options.clock, not keep)
     if kept := [SAMPLERS[name].title for name in options.samplers if name in keep]:
         text += f"\n\nStored figures from earlier runs on this machine stand for {', '.join(kept)}."
     if not options.page:

@@ -53,13 +53,14 @@ def summary_lines(columns: list[list[Figure]]) -> list[list[str]]:
     return lines
 
 
-def gains_table(rows: list[Row], clock: str) -> str:
+def gains_table(rows: list[Row], clock: str, both_clocks: bool) -> str:
     other = "wall" if clock == "cpu" else "cpu"
-    figures = [[*gains(row, clock), gains(row, other)[1]] for row in rows]
+    figures = [gains(row, clock) + ([gains(row, other)[1]] if both_clocks else []) for row in rows]
     header = ["Funnel's gain", "gradient, on CmdStan", "ESS/s, on CmdStan", "ESS/s, on the best other peer"]
     lines = [[row.case, *(number(x, "x") for x in line)] for row, line in zip(rows, figures, strict=True)]
     columns = [list(column) for column in zip(*figures, strict=True)]
-    return table([*header, f"ESS/s on CmdStan, by {other} time"], lines + summary_lines(columns))
+    header += [f"ESS/s on CmdStan, by {other} time"] if both_clocks else []
+    return table(header, lines + summary_lines(columns))
 
 
 def rate_cell(row: Row, sampler: str, clock: str) -> str:
@@ -106,10 +107,11 @@ def footing_table(rows: list[Row], names: list[str]) -> str:
     return table(["sampler", "runs that count", "median compile time, s"], lines)
 
 
-def tables(rows: list[Row], clock: str) -> str:
+def tables(rows: list[Row], clock: str, one_session: bool) -> str:
+    """Wall times from different sessions, under different loads, are not worth comparing."""
     names = [name for name in SAMPLERS if any(row.runs.get(name) for row in rows)]
     parts = [rates_table(rows, names, clock), times_table(rows, clock), footing_table(rows, names)]
-    return "\n\n".join([gains_table(rows, clock), *parts] if "funnel" in names else parts)
+    return "\n\n".join([gains_table(rows, clock, one_session), *parts] if "funnel" in names else parts)
 
 
 def hardware() -> str:
