@@ -56,7 +56,8 @@ enum {
 
 typedef struct {
     const double *at;
-    size_t pitch, depth, width;
+    ptrdiff_t pitch;
+    size_t depth, width;
 } Strip;
 
 KERNEL_INLINE void product_block(size_t rows, size_t vectors, double scale, MatrixView a, Strip b, double *c,
@@ -64,7 +65,7 @@ KERNEL_INLINE void product_block(size_t rows, size_t vectors, double scale, Matr
     size_t last = b.width - (vectors - 1) * LANES;
     Vec sums[PRODUCT_ROWS][STRIP_VECTORS] = {{{0}}};
     for (size_t p = 0; p < b.depth; p++) {
-        const double *row = b.at + p * b.pitch;
+        const double *row = b.at + (ptrdiff_t)p * b.pitch;
         Vec right[STRIP_VECTORS];
         UNROLLED for (size_t v = 0; v < vectors; v++) {
             right[v] = v + 1 < vectors ? vec_load(row + v * LANES) : vec_load_part(row + v * LANES, last);
