@@ -5,6 +5,10 @@ BENCH_VENV ?= $(BUILD)/bench-venv
 bench: commands $(BENCH_VENV)/installed
 	PYTHONPATH=tools FUNNEL_BUILD=$(BUILD) $(BENCH_VENV)/bin/python -m bench $(BENCH)
 
+.PHONY: bench-shards
+bench-shards: commands
+	PYTHONPATH=tools FUNNEL_BUILD=$(BUILD) $(PYTHON) -m bench.shards
+
 $(BENCH_VENV)/installed: | tools/bench/peers.txt
 	$(PYTHON) -m venv $(BENCH_VENV)
 	$(BENCH_VENV)/bin/pip install -q 'arviz<1' matplotlib numpy

@@ -42,6 +42,7 @@ ROOT = $(DESTDIR)$(PREFIX)
 install: commands libraries manual
 	install -D -s $(EXECUTABLE) "$(ROOT)/bin/funnel"
 	for command in $$($(EXECUTABLE) --list); do ln -sf funnel "$(ROOT)/bin/$$command"; done
+	$(if $(MPI_EXECUTABLE),install -s -t "$(ROOT)/bin" $(MPI_EXECUTABLE))
 	install -D -s -m 644 -t "$(DESTDIR)$(LIBDIR)" $(SHARED_LIBRARY)
 	install -m 644 -t "$(DESTDIR)$(LIBDIR)" $(STATIC_LIBRARY)
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libfunnel.so"
@@ -50,6 +51,7 @@ install: commands libraries manual
 	install -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/man/*.1
 	install -D -m 644 -t "$(ROOT)/share/doc/funnel" README.md CHANGELOG.md LICENSE
 	install -D -m 644 -t "$(ROOT)/share/doc/funnel/docs" docs/*.md
+	install -D -m 644 -t "$(ROOT)/share/doc/funnel/docs/tutorial" docs/tutorial/*
 	install -D -m 644 -t "$(ROOT)/share/doc/funnel/models" models/*.dsl models/*.csv
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|; s|@VERSION@|$(VERSION)|' \
@@ -58,7 +60,7 @@ install: commands libraries manual
 	if [ -z "$(DESTDIR)" ] && [ -w /etc/ld.so.cache ]; then ldconfig; fi
 
 uninstall:
-	if [ -x "$(ROOT)/bin/funnel" ]; then for command in $$("$(ROOT)/bin/funnel" --list) funnel; do \
+	if [ -x "$(ROOT)/bin/funnel" ]; then for command in $$("$(ROOT)/bin/funnel" --list) mcmc-run-mpi funnel; do \
 		rm -f "$(ROOT)/bin/$$command" "$(ROOT)/share/man/man1/$$command.1"; \
 	done; fi
 	rm -f $(foreach file,$(SONAME) libfunnel.so libfunnel.a pkgconfig/funnel.pc,"$(DESTDIR)$(LIBDIR)/$(file)")
@@ -66,5 +68,5 @@ uninstall:
 
 deb: commands libraries manual
 	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR=$(abspath $(BUILD))/deb/debian/funnel PREFIX=/usr LIBDIR=/usr/lib/$$($(CC) -print-multiarch)
+	$(MAKE) install MPI= DESTDIR=$(abspath $(BUILD))/deb/debian/funnel PREFIX=/usr LIBDIR=/usr/lib/$$($(CC) -print-multiarch)
 	tools/package/make-deb $(BUILD)/deb $(VERSION)

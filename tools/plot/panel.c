@@ -101,9 +101,7 @@ static Ticks log_ticks(Axis axis, double most) {
 }
 
 /* At the multiples of 1, 2 or 5 times a power of ten. */
-static Ticks choose_ticks(Axis axis, double most) {
-    most = fmax(most, 2.5);
-    if (axis.is_log) return log_ticks(axis, most);
+static Ticks even_ticks(Axis axis, double most) {
     double least = axis.high / most - axis.low / most, unit = pow(10, floor(log10(least)));
     double step = unit * (least <= unit ? 1 : least <= 2 * unit ? 2 : least <= 5 * unit ? 5 : 10);
     if (axis.is_whole) step = fmax(step, 1);
@@ -112,6 +110,14 @@ static Ticks choose_ticks(Axis axis, double most) {
     Ticks ticks = {0};
     for (int i = 0; i <= most + 1; i++) add_tick(&ticks, axis, (ceil(axis.low / step) + i) * step, digits);
     return ticks;
+}
+
+/* One tick would give no scale. */
+static Ticks choose_ticks(Axis axis, double most) {
+    most = fmax(most, 2.5);
+    if (axis.is_log) return log_ticks(axis, most);
+    Ticks ticks = even_ticks(axis, most);
+    return ticks.count > 1 ? ticks : even_ticks(axis, 2 * most);
 }
 
 static void rule(Canvas *canvas, double x, double y, double width, double height, Colour colour) {

@@ -68,7 +68,7 @@ size_t series_up_to(const Series *series, double value) {
 Axis series_axis(const Series *series, bool may_be_log) {
     double least = series_quantile(series, 0), most = series_quantile(series, 1);
     double low = series_quantile(series, 0.01), high = series_quantile(series, 0.99);
-    if (may_be_log && least > 0 && !series->is_whole && high > 30 * low &&
+    if (may_be_log && least > 0 && !series->is_whole && high > 10 * low &&
         high > 3 * series_quantile(series, 0.5))
         return axis_of_logs(least, most);
     double reach = high > low ? TAIL_REACH * high - TAIL_REACH * low : INFINITY;
