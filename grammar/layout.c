@@ -98,7 +98,8 @@ static bool encloses_statements(const Parser *parser, const Token *brace) {
         if (*at == '~' || (depth && is_loglik(at, end))) return true;
         depth += (*at == '{') - (*at == '}');
         if (!depth) break;
-        if (*at == '#' && !(at = memchr(at, '\n', (size_t)(end - at)))) break;
+        if (*at == '#')
+            while (at + 1 < end && at[1] != '\n') at++;
     }
     return false;
 }

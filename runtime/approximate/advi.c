@@ -11,7 +11,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { FEWEST_PAIRS = 8, STAGE_STEPS = 60, MOST_STAGES = 100, IDLE_STAGES = 4 };
+enum { FEWEST_PAIRS = 8, STAGE_STEPS = 60, MOST_STAGES = 100, IDLE_STAGES = 4, MOST_NEWTON_SIZE = 200 };
 
 static const double FIRST_RATE = 0.25, LEAST_RATE = 1e-5, LEAST_GAIN = 0.005, LARGEST_LOSS = 1;
 
@@ -111,6 +111,29 @@ static void run_stage(Ascent *ascent, double rate, size_t half, Gaussian *averag
     fitting_measure(average);
 }
 
+/* Newton's method crosses an ill-conditioned density far sooner, and its result is kept if the ELBO says so.
+ * Independent normals then get the conditional standard deviations. */
+static void start_from_laplace(Job *job, const Ascent *ascent, Gaussian *gaussian) {
+    size_t n = gaussian->size;
+    Gaussian start = {n, true, job_numbers(job, n), job_numbers(job, n * n), 0};
+    memcpy(start.mean, gaussian->mean, n * sizeof(double));
+    for (size_t i = 0; i < ascent->factor_size; i++)
+        start.factor[gaussian->dense ? i : i * (n + 1)] = gaussian->factor[i];
+    if (laplace_fit(job, &start)) return;
+    if (!gaussian->dense) {
+        double *sds = job_numbers(job, n), *axis = job_numbers(job, n);
+        for (size_t j = 0; j < n; j++) {
+            memset(axis, 0, n * sizeof *axis);
+            axis[j] = 1;
+            linalg_solve_lower(n, 1, start.factor, axis, ascent->spare);
+            sds[j] = 1 / sqrt(kernels()->dot(n, ascent->spare, ascent->spare));
+        }
+        start = (Gaussian){n, false, start.mean, sds, 0};
+        fitting_measure(&start);
+    }
+    if (fitting_elbo(job, &start) > fitting_elbo(job, gaussian)) copy_numbers(ascent, &start, gaussian);
+}
+
 const char *advi_fit(Job *job, Gaussian *gaussian) {
     size_t n = gaussian->size, size = gaussian->dense ? n * n : n;
     size_t pairs = FEWEST_PAIRS + (gaussian->dense ? n / 4 : 0);
@@ -126,6 +149,7 @@ const char *advi_fit(Job *job, Gaussian *gaussian) {
                      .velocity = job_numbers(job, n),
                      .stretch = job_numbers(job, size),
                      .spare = job_numbers(job, size)};
+    if (n <= MOST_NEWTON_SIZE) start_from_laplace(job, &ascent, gaussian);
     Gaussian average = gaussian_copy(job, gaussian);
     double rate = FIRST_RATE, elbo = fitting_elbo(job, gaussian);
     for (int stage = 0, idle = 0; stage < MOST_STAGES && rate > LEAST_RATE; stage++) {

@@ -25,9 +25,6 @@ enum { MOST_PROPOSALS = 1 << 24 };
 
 static const double LEAST_SITE_GAIN = 0.1;
 
-/* Weights within this factor of their mean have no tail to speak of, whatever shape is fitted to it. */
-static const double HARMLESS_WEIGHT = 5;
-
 /* The normal never draws a point whose length in z is this far beyond the usual one. */
 static const double UNSEEN_DISTANCE = 6;
 
@@ -185,14 +182,10 @@ static bool misses_a_mode(Job *job, const Study *study, double log_integral) {
 
 /* Smooths the weights. */
 static void measure_weights(Job *job, size_t count, double *logs, funnel_approximation *result) {
-    double largest = -INFINITY;
-    for (size_t i = 0; i < count; i++) {
-        result->elbo += logs[i] / (double)count;
-        largest = fmax(largest, logs[i]);
-    }
+    for (size_t i = 0; i < count; i++) result->elbo += logs[i] / (double)count;
     result->elbo_se = sqrt(variance_of(count, logs) / (double)count);
     result->k_hat = -INFINITY;
-    if (!(largest - mean_of_independent(count, logs).value < log(HARMLESS_WEIGHT)) &&
+    if (!weights_are_harmless(count, logs, mean_of_independent(count, logs).value) &&
         pareto_smooth(logs, count, 1, logs, &result->k_hat, NULL))
         job_fail(job, FUNNEL_NO_MEMORY, "out of memory");
     Estimate integral = mean_of_independent(count, logs);

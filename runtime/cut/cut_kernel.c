@@ -18,6 +18,7 @@
 enum { OUTER, INNER, TRIALS, SAMPLING };
 enum { TRIAL_DRAWS = 240, LONGEST_SPAN = 256, SPAN_WITHOUT_WARMUP = 4, MOST_STATISTICS = 32 };
 
+static const char DRIFT_NAME[] = "inner_drift__";
 static const double TRACE_CHANCE = 0.01; /* of finding a trace where there is none */
 
 /* Of a quantity with mean 0 once the start is forgotten. */
@@ -45,6 +46,10 @@ typedef struct {
 
 bool cut_is_named(const char *sampler) {
     return !strncmp(sampler, "cut", 3) && (!sampler[3] || sampler[3] == ' ');
+}
+
+bool cut_made(const funnel_fit *fit) {
+    return fit->column_count && !strcmp(fit->names[fit->column_count - 1], DRIFT_NAME);
 }
 
 static funnel_status read_influence(const char *sampler, double *influence, funnel_error *error) {
@@ -98,7 +103,7 @@ static void plan_statistics(Cut *cut, Arena *arena, KernelPlan *plan) {
     cut->divergent = divergent_index(outer);
     if (cut->divergent == count) names[count++] = "divergent__";
     names[count++] = "inner_steps__";
-    names[count++] = "inner_drift__";
+    names[count++] = DRIFT_NAME;
     plan->statistic_names = names;
     plan->statistic_count = count;
 }

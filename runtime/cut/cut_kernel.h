@@ -6,3 +6,6 @@
 extern const Kernel cut_kernel;
 
 bool cut_is_named(const char *sampler);
+
+/* Whether the fit's statistics are this kernel's. */
+bool cut_made(const funnel_fit *fit);

@@ -49,9 +49,13 @@ Estimate mean_of_chains(Job *job, size_t chains, size_t count, const double *log
     return estimate;
 }
 
+bool weights_are_harmless(size_t count, const double *logs, double log_mean) {
+    return largest(count, logs) - log_mean < log(HARMLESS_WEIGHT);
+}
+
 Estimate mean_of_importance(Job *job, size_t count, const double *logs, bool smooth) {
     Estimate raw = mean_of_independent(count, logs);
-    if (raw.problem || largest(count, logs) - raw.value < log(HARMLESS_WEIGHT)) return raw;
+    if (raw.problem || weights_are_harmless(count, logs, raw.value)) return raw;
     double k, *smoothed = smooth ? job_numbers(job, count) : NULL;
     if (pareto_smooth(logs, count, 1, smoothed, &k, NULL)) job_fail(job, FUNNEL_NO_MEMORY, "out of memory");
     Estimate estimate = smooth ? mean_of_independent(count, smoothed) : raw;

@@ -17,6 +17,9 @@ Estimate mean_of_independent(size_t count, const double *logs);
 /* The same for `chains` equal series, end to end, allowing for autocorrelation. */
 Estimate mean_of_chains(Job *job, size_t chains, size_t count, const double *logs);
 
+/* Whether all weights are so near their mean that they have no tail to speak of. */
+bool weights_are_harmless(size_t count, const double *logs, double log_mean);
+
 /* As mean_of_independent, with a problem if the weights' tail is too heavy. It may first smooth that tail. */
 Estimate mean_of_importance(Job *job, size_t count, const double *logs, bool smooth);
 

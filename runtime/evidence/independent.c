@@ -3,12 +3,13 @@
 #include "funnel/independent.h"
 
 #include "runtime/evidence/averages.h"
+#include "runtime/evidence/job_fit.h"
 #include "runtime/support/error.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { BATCH = 4096, MOST_PROPOSALS = 1 << 23, MOST_NUMBERS = 1 << 28 };
+enum { BATCH = 4096, MOST_PROPOSALS = 1 << 23 };
 
 /* Effective proposals for each resampled draw, so that the draws are as good as independent. */
 static const double WANTED_SURPLUS = 20, LEAST_SURPLUS = 2;
@@ -188,38 +189,6 @@ static void draw_by_proposal(Job *job, Study *study) {
     job_each(job, study->kept_count, add_reported, study);
 }
 
-static const char **copy_texts(Job *job, size_t count, const char *const *texts) {
-    const char **copies = ARENA_NEW(&job->arena, const char *, count);
-    for (size_t i = 0; i < count; i++) copies[i] = arena_format(&job->arena, "%s", texts[i]);
-    return copies;
-}
-
-static void fill_fit(Job *job, const Study *study) {
-    const Density *target = study->target;
-    size_t width = target->value_count;
-    const double **rows = arena_copy(&job->arena, &study->rows, 1, sizeof *rows);
-    funnel_summary *summaries = ARENA_NEW(&job->arena, funnel_summary, width);
-    funnel_draws draws = {rows, 1, study->kept_count, width, .draw_stride = width, .column_stride = 1};
-    if (funnel_summarise(&draws, job->threads, summaries, NULL))
-        job_fail(job, FUNNEL_NO_MEMORY, "out of memory");
-    study->result->fit = (funnel_fit){
-        .chains = 1,
-        .draws = study->kept_count,
-        .value_count = width,
-        .column_count = width,
-        .names = copy_texts(job, width, target->value_names),
-        .labels = copy_texts(job, width, target->value_labels),
-        .rows = rows,
-        .stride = 1,
-        .summaries = summaries,
-        .verdict = {!study->problem, study->problem != NULL,
-                    arena_copy(&job->arena, &study->problem, 1, sizeof(char *))},
-        .complete = true,
-        .seed = job->seed,
-        .thin = 1,
-    };
-}
-
 static void run_study(Job *job, void *context, void *result) {
     Study *study = context;
     study->job = job;
@@ -234,14 +203,13 @@ static void run_study(Job *job, void *context, void *result) {
                  "cannot draw from the %s: a constraint, a `logprior` or an energy term changes what its `~` "
                  "statements say",
                  source);
-    if (study->options.draws > MOST_NUMBERS / (study->target->value_count + 1))
-        job_fail(job, FUNNEL_BAD_USAGE, "the draws may hold at most %d numbers", MOST_NUMBERS);
-    study->rows = job_numbers(job, study->options.draws * study->target->value_count);
+    study->rows = job_rows(job, study->target, study->options.draws);
     if (study->options.proposal)
         draw_by_proposal(job, study);
     else
         job_each(job, study->kept_count = study->options.draws, draw_from_prior, study);
-    fill_fit(job, study);
+    study->result->fit =
+        job_fit(job, study->target, study->kept_count, study->rows, INFINITY, study->problem);
 }
 
 funnel_independent *funnel_independent_new(const funnel_density *density,

@@ -1,6 +1,7 @@
 /* Leave-one-out prediction from posterior draws, by Pareto-smoothed importance sampling. */
 #include "funnel/evidence.h"
 
+#include "runtime/cut/cut_kernel.h"
 #include "runtime/diagnostics/pareto.h"
 #include "runtime/evidence/averages.h"
 #include "runtime/evidence/loo_mixture.h"
@@ -174,6 +175,12 @@ funnel_loo *funnel_loo_new(const funnel_density *density, const funnel_fit *fit,
                            funnel_error *error) {
     if (!density->logp_grad || (density->parts.observation_count && !density->parts.pointwise)) {
         error_set(error, FUNNEL_BAD_USAGE, "leave-one-out needs a model's density with FUNNEL_LOO_NEEDS");
+        return NULL;
+    }
+    if (cut_made(fit)) {
+        error_set(
+            error, FUNNEL_BAD_INPUT,
+            "leave-one-out needs draws from the ordinary posterior, and these were made with an influence");
         return NULL;
     }
     Job job = {.density = density, .seed = fit->seed, .threads = threads, .error = error};

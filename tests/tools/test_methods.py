@@ -103,6 +103,7 @@ def test_a_cut_run_resumes_exactly(run):
     whole = run.json("mcmc-run", *model, "--draws", 600)
     run("mcmc-run", *model, "--draws", 300, "--output", "cut.run")
     assert run.json("mcmc-run", "--resume", "cut.run", "--draws", 600)["variables"] == whole["variables"]
+    assert "ordinary posterior" in run("mcmc-compare", "cut.run", "cut.run", status=1).stderr
 
 
 def test_suspect_is_still_a_name(run):

@@ -1,10 +1,9 @@
 /* mcmc-draw: independent draws from a prior, or from a posterior by importance or rejection sampling. */
-#include "funnel/export.h"
 #include "funnel/independent.h"
+#include "tools/common/draw_arguments.h"
 #include "tools/common/model_arguments.h"
 #include "tools/common/output_json.h"
 #include "tools/common/output_table.h"
-#include "tools/common/run_arguments.h"
 #include "tools/evidence/estimates.h"
 
 #include <inttypes.h>
@@ -16,26 +15,15 @@ typedef struct {
     ModelArguments model;
     const char *proposal, *envelope;
     funnel_independent_options options;
-    size_t seed;
-    funnel_export_options csv;
-    bool json, all;
+    DrawArguments draws;
 } Arguments;
 
 #define FIELD(name) offsetof(Arguments, name)
 
-static const Option draw_options[] = {
+static const Option proposal_options[] = {
     {"proposal", 0, OPTION_TEXT, FIELD(proposal), "TEXT", "sample the posterior from these `~` statements"},
     {"envelope", 0, OPTION_TEXT, FIELD(envelope), "X",
      "use rejection; X bounds the model's log density less the proposal's"},
-    {"draws", 0, OPTION_COUNT, FIELD(options.draws), "N", "make N draws (default 4000)"},
-    {"seed", 0, OPTION_WHOLE, FIELD(seed), "N",
-     "make the draws repeatable (default: a new seed, which is shown)"},
-    {"threads", 0, OPTION_COUNT, FIELD(options.threads), "N",
-     "use at most N threads; the draws do not depend on it"},
-    {"csv", 0, OPTION_TEXT, FIELD(csv.path), "FILE", "write a row for each draw"},
-    {"overwrite", 0, OPTION_FLAG, FIELD(csv.overwrite), NULL, "let --csv replace a file"},
-    {"json", 0, OPTION_FLAG, FIELD(json), NULL, "print one JSON object in place of the table"},
-    {"all", 0, OPTION_FLAG, FIELD(all), NULL, "show every element of long arrays"},
     {0},
 };
 
@@ -71,7 +59,6 @@ static void print_table(const funnel_independent *result, bool all) {
         printf("%" PRIu64 " proposals, worth %.0f; largest log ratio %.6g; log integral %.*f (se %.*f).\n",
                result->proposals, result->effective_proposals, result->largest_log_ratio, decimals,
                result->log_integral, decimals, result->se);
-    if (!fit->verdict.trusted) output_paragraph("NOT TO BE TRUSTED: ", fit->verdict.problems[0]);
 }
 
 static int draw(const funnel_model *model, const funnel_model *proposal, Arguments *arguments) {
@@ -86,13 +73,11 @@ static int draw(const funnel_model *model, const funnel_model *proposal, Argumen
     funnel_independent *result =
         density ? funnel_independent_new(density, &arguments->options, &error) : NULL;
     if (!result) return command_report(&error);
-    if (arguments->json)
+    if (arguments->draws.json)
         print_json(result);
     else
-        print_table(result, arguments->all);
-    int status = result->fit.verdict.trusted ? EXIT_TRUSTED : EXIT_NOT_TRUSTED;
-    if (arguments->csv.path && funnel_export_fit(&result->fit, &arguments->csv, &error))
-        status = command_report(&error);
+        print_table(result, arguments->draws.all);
+    int status = draws_conclude(&arguments->draws, &result->fit, NULL);
     funnel_independent_free(result);
     return status;
 }
@@ -109,18 +94,19 @@ static int draw_with_proposal(const funnel_model *model, Arguments *arguments) {
 }
 
 static int run(int argc, char **argv) {
-    Arguments arguments = {.seed = RUN_NOT_GIVEN};
-    const OptionGroup groups[] = {
-        {"Model", model_options, &arguments.model}, {"Draws", draw_options, &arguments}, {0}};
+    Arguments arguments = {.draws = DRAW_ARGUMENTS_DEFAULT};
+    const OptionGroup groups[] = {{"Model", model_options, &arguments.model},
+                                  {"Proposal", proposal_options, &arguments},
+                                  {"Draws", draw_options, &arguments.draws},
+                                  {0}};
     TextList operands = options_parse(groups, argc, argv);
     read_envelope(&arguments);
-    if (arguments.csv.path && !strcmp(arguments.csv.path, "-")) command_misused("--csv takes a file");
-    arguments.options.seed = arguments.seed == RUN_NOT_GIVEN ? run_fresh_seed() : arguments.seed;
-    LoadedModel loaded;
-    funnel_error error;
-    int status = model_load(&arguments.model, operands, &loaded);
-    if (!status && arguments.csv.path && funnel_export_check(&arguments.csv, &error))
-        status = command_report(&error);
+    LoadedModel loaded = {0};
+    int status = draws_prepare(&arguments.draws);
+    arguments.options.draws = arguments.draws.draws;
+    arguments.options.seed = arguments.draws.seed;
+    arguments.options.threads = arguments.draws.threads;
+    if (!status) status = model_load(&arguments.model, operands, &loaded);
     if (!status)
         status = arguments.proposal ? draw_with_proposal(loaded.model, &arguments)
                                     : draw(loaded.model, NULL, &arguments);

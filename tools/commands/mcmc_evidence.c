@@ -3,7 +3,7 @@
 #include "tools/common/model_arguments.h"
 #include "tools/common/output_json.h"
 #include "tools/common/output_table.h"
-#include "tools/evidence/estimates.h"
+#include "tools/evidence/graphical.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +11,7 @@
 typedef struct {
     ModelArguments model;
     EvidenceArguments evidence;
+    GraphicalArguments graphical;
     const char *init;
     bool json;
 } Arguments;
@@ -69,7 +70,10 @@ static int estimate(const funnel_model *model, Arguments *arguments) {
     double *init = arguments->init ? model_read_point(model, arguments->init) : NULL;
     if (arguments->init && !init) return EXIT_BAD_INPUT;
     funnel_error error;
-    funnel_evidence *evidence = evidence_of(model, &arguments->evidence, init, &error);
+    funnel_evidence *evidence =
+        graphical_is_wanted(&arguments->graphical, &arguments->evidence, init)
+            ? graphical_evidence_of(model, &arguments->graphical, &arguments->evidence, &error)
+            : evidence_of(model, &arguments->evidence, init, &error);
     free(init);
     if (!evidence) return command_report(&error);
     (arguments->json ? print_json : print_table)(evidence, arguments->evidence.seed);
@@ -98,9 +102,10 @@ static int estimate_stored(const char *path, Arguments *arguments) {
 }
 
 static int run(int argc, char **argv) {
-    Arguments arguments = {.evidence = EVIDENCE_ARGUMENTS_DEFAULT};
+    Arguments arguments = {.evidence = EVIDENCE_ARGUMENTS_DEFAULT, .graphical = GRAPHICAL_ARGUMENTS_DEFAULT};
     const OptionGroup groups[] = {{"Model", model_options, &arguments.model},
                                   {"Evidence", evidence_options, &arguments.evidence},
+                                  {"Gaussian graphical models", graphical_options, &arguments.graphical},
                                   {"Other", other_options, &arguments},
                                   {0}};
     TextList operands = options_parse(groups, argc, argv);
