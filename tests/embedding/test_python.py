@@ -114,6 +114,12 @@ def test_sampling_gives_the_draws_of_the_command():
     assert fit.trusted and "Trusted" in repr(fit) and fit.stats["divergent"].sum() == 0
 
 
+def test_the_evidence_matches_its_closed_form():
+    found = funnel.Model("data y; mu ~ Normal(0, 2^2); y ~ Normal(mu, 1)", {"y": Y}).evidence(seed=1)
+    exact = stats.multivariate_normal(cov=np.eye(3) + 4).logpdf(Y)
+    assert found.problem is None and found.se < 0.05 and abs(found.log_evidence - exact) < 4 * found.se
+
+
 def test_an_untrusted_run_warns(model):
     with pytest.warns(funnel.NotTrustedWarning):
         fit = model.sample(draws=10, keep="s", init={"s": 1})

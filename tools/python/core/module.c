@@ -42,6 +42,7 @@ PyMODINIT_FUNC PyInit__core(void) {
     PyObject *module = model_error ? PyModule_Create(&definition) : NULL;
     if (module && (PyModule_AddObjectRef(module, "ModelError", model_error) ||
                    PyModule_AddStringConstant(module, "VERSION", FUNNEL_VERSION) ||
+                   PyModule_AddStringConstant(module, "EVIDENCE_METHODS", FUNNEL_EVIDENCE_METHODS) ||
                    PyModule_AddFunctions(module, core_model_methods) ||
                    PyModule_AddFunctions(module, core_evaluator_methods) ||
                    PyModule_AddFunctions(module, core_sample_methods)))

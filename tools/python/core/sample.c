@@ -1,4 +1,4 @@
-/* Sampling. */
+/* Sampling, and the evidence. */
 #include "tools/python/core/core.h"
 
 /* A run's hold on the interpreter, and the exception that stopped it. */
@@ -112,7 +112,33 @@ static PyObject *sample(PyObject *Py_UNUSED(module), PyObject *arguments, PyObje
     return result;
 }
 
+static PyObject *evidence(PyObject *Py_UNUSED(module), PyObject *arguments) {
+    funnel_evidence_options options = {0};
+    PyObject *capsule;
+    int method;
+    size_t seed;
+    if (!PyArg_ParseTuple(arguments, "OidO&O&", &capsule, &method, &options.wanted_se, to_size, &seed,
+                          to_size, &options.threads))
+        return NULL;
+    const funnel_model *model = core_model(capsule);
+    if (!model) return NULL;
+    options.method = (funnel_evidence_method)method;
+    options.seed = seed;
+    funnel_error error;
+    PyThreadState *thread = PyEval_SaveThread();
+    const funnel_density *density =
+        funnel_model_density(model, FUNNEL_NON_CENTRED, FUNNEL_EVIDENCE_NEEDS, &error);
+    funnel_evidence *found = density ? funnel_evidence_new(density, &options, &error) : NULL;
+    PyEval_RestoreThread(thread);
+    if (!found) return core_raise(&error);
+    funnel_estimate best = found->result;
+    PyObject *result = Py_BuildValue("ddsz", best.log_evidence, best.se, best.method, best.problem);
+    funnel_evidence_free(found);
+    return result;
+}
+
 PyMethodDef core_sample_methods[] = {
+    {"evidence", evidence, METH_VARARGS, NULL},
     {"sample", (PyCFunction)(void (*)(void))sample, METH_VARARGS | METH_KEYWORDS, NULL},
     {0},
 };

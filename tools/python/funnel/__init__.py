@@ -5,8 +5,8 @@
 """
 
 from ._core import VERSION, ModelError
-from ._fit import Fit, Interrupted, NotTrustedWarning, Summary
+from ._fit import Evidence, Fit, Interrupted, NotTrustedWarning, Summary
 from ._model import Model
 
 __version__ = VERSION
-__all__ = ["Fit", "Interrupted", "Model", "ModelError", "NotTrustedWarning", "Summary"]
+__all__ = ["Evidence", "Fit", "Interrupted", "Model", "ModelError", "NotTrustedWarning", "Summary"]

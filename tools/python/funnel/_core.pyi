@@ -10,6 +10,7 @@ Model = NewType("Model", object)
 Evaluator = NewType("Evaluator", object)
 
 VERSION: str
+EVIDENCE_METHODS: str
 
 class ModelError(ValueError): ...
 
@@ -47,6 +48,9 @@ def constrain(evaluator: Evaluator, points: _Array, values: _Array, /) -> None: 
 def unconstrain(evaluator: Evaluator, parameters: _Array, points: _Array, /) -> None: ...
 def simulate_prior(evaluator: Evaluator, points: _Array, /) -> None: ...
 def pointwise(evaluator: Evaluator, point: _Array, /) -> bytearray: ...
+def evidence(
+    model: Model, method: int, se: float, seed: int, threads: int, /
+) -> tuple[float, float, str, str | None]: ...
 def sample(
     model: Model,
     *,

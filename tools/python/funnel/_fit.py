@@ -1,4 +1,4 @@
-"""The result of sampling."""
+"""The results of sampling."""
 
 import importlib
 import math
@@ -33,6 +33,15 @@ class Summary(NamedTuple):
     ess_bulk: float
     ess_tail: float
     rhat: float
+
+
+class Evidence(NamedTuple):
+    """A log marginal likelihood. `problem` says why it is not to be trusted, and is None if it is."""
+
+    log_evidence: float
+    se: float
+    method: str
+    problem: str | None
 
 
 class NotTrustedWarning(UserWarning):

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from . import _core, _data
 from ._data import Array
-from ._fit import Fit, Interrupted, NotTrustedWarning
+from ._fit import Evidence, Fit, Interrupted, NotTrustedWarning
 
 Engine = Literal["jit", "interp"]
 
@@ -33,6 +33,12 @@ class _PerThread(threading.local):
 
 def _fresh_seed(seed: int | None) -> int:
     return secrets.randbelow(10**9) if seed is None else seed
+
+
+def _require_positive(**options: float | None) -> None:
+    for name, value in options.items():
+        if value is not None and not value > 0:
+            raise ValueError(f"{name} must be positive, not {value}")
 
 
 class Model:
@@ -163,15 +169,7 @@ class Model:
 
         `progress(phase, done, planned)` is called about ten times a second; returning False stops the run.
         """
-        for name, value in {
-            "chains": chains,
-            "draws": draws,
-            "ess": ess,
-            "thin": thin,
-            "threads": threads,
-        }.items():
-            if value is not None and not value > 0:
-                raise ValueError(f"{name} must be positive, not {value}")
+        _require_positive(chains=chains, draws=draws, ess=ess, thin=thin, threads=threads)
         run = _core.sample(
             self._model,
             chains=chains,
@@ -195,3 +193,23 @@ class Model:
         if not fit.trusted:
             warnings.warn(" ".join(fit.problems), NotTrustedWarning, stacklevel=2)
         return fit
+
+    def evidence(
+        self,
+        *,
+        method: str = "default",
+        se: float | None = None,
+        seed: int | None = None,
+        threads: int | None = None,
+    ) -> Evidence:
+        """The log marginal likelihood, as `mcmc-evidence` finds it. Warns if it is not trusted."""
+        methods = _core.EVIDENCE_METHODS.split("|")
+        if method not in methods:
+            raise ValueError(f"method is one of {', '.join(methods)}, not {method!r}")
+        _require_positive(se=se, threads=threads)
+        found = Evidence(
+            *_core.evidence(self._model, methods.index(method), se or 0, _fresh_seed(seed), threads or 0)
+        )
+        if found.problem:
+            warnings.warn(found.problem, NotTrustedWarning, stacklevel=2)
+        return found
