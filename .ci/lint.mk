@@ -1,7 +1,7 @@
 # `make lint`. Ruff and mypy come from PyPI into a virtual environment.
 FORMATTED := $(shell find runtime grammar compiler tools tests -name '*.[ch]' -o -name '*.cpp')
 TIDIED = $(patsubst %.c,$(BUILD)/%.tidy,$(filter %.c,$(FORMATTED)))
-PYTHON_SOURCE = $(shell find tools models -name '*.py' -o -name '*.pyi')
+PYTHON_SOURCE = $(shell find tools -name '*.py' -o -name '*.pyi')
 # How far the static analyzer searches in each function. Its own default is 225000.
 ANALYZER_NODES ?= 25000
 
@@ -29,6 +29,7 @@ lint-python: | $(VENV)/ready
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy $(PYTHON_SOURCE)
+	$(VENV)/bin/mypy --explicit-package-bases models
 
 $(VENV)/ready: .ci/requirements.txt
 	$(PYTHON) -m venv $(VENV)

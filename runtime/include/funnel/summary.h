@@ -23,8 +23,8 @@ typedef struct {
 } funnel_summary;
 
 /* Fills one summary per column, on up to `threads` threads (0 is 1). The result does not depend on them. */
-FUNNEL_API funnel_status funnel_summarise(const funnel_draws *draws, size_t threads, funnel_summary *summaries,
-                                          funnel_error *error);
+FUNNEL_API funnel_status funnel_summarise(const funnel_draws *draws, size_t threads,
+                                          funnel_summary *summaries, funnel_error *error);
 
 /* Each problem is a paragraph in plain words: what was seen, in which variables, and what to try. */
 typedef struct {
