@@ -37,7 +37,8 @@ typedef struct {
     /* Draws a position from the `~` statements, ignoring bare energy terms and `logprior`, and returns the
      * log density of that draw. Prior over this density is an importance weight: its mean is the prior's
      * mass, it is 1 if `prior_is_exact`, and the result is NaN for a draw that breaks a declared constraint,
-     * whose weight is 0. Null if a parameter has no `~`; `flat_parameter` then names one. */
+     * whose weight is 0. A parameter with no `~` keeps its coordinates, and `flat_parameter` then names one.
+     * Null if the statements have no order in which to be drawn. */
     double (*draw_prior)(void *workspace, Rng *rng, double *position);
     const char *flat_parameter;
     bool prior_is_exact, has_likelihood;

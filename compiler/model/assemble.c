@@ -107,7 +107,7 @@ Assembly assemble(funnel_model *model, Recipe recipe) {
     Ir *ir = &model->ir;
     size_t position = model->dimension + model->discrete_count,
            size = recipe.form == FORM_GIVEN ? model->parameter_count : position;
-    Assembly a = {model, .aliases = {.arena = ir->arena},
+    Assembly a = {model, .interleaves = recipe.interleaves, .aliases = {.arena = ir->arena},
                   .output = ir_buffer(ir, "output", MEMORY_OUTPUT, position, READS_VARYING, RANGE_ANY),
                   .input =
                       ir_buffer(ir, "input", MEMORY_INPUT, size, READS_VARYING | READS_ACTIVE, RANGE_FINITE)};

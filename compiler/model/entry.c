@@ -190,9 +190,19 @@ static void return_violations(Assembly *a) {
     a->program.result = ir_load(ir, violations, ir->zero);
 }
 
+static bool can_be_drawn(funnel_model *model, Recipe recipe) {
+    LIST_EACH (variable, model->graph->variables) {
+        if ((*variable)->cannot_be_drawn) return false;
+    }
+    return assembly_is_causal(model, recipe);
+}
+
 static Kernel *simulation_kernel(funnel_model *model) {
-    Assembly a =
-        assemble(model, (Recipe){FORM_GIVEN, .with_start = true, .with_draws = true, .with_reports = true});
+    Recipe recipe = {FORM_GIVEN, .with_draws = true};
+    recipe.interleaves = !can_be_drawn(model, recipe);
+    if (recipe.interleaves && !can_be_drawn(model, recipe)) return NULL;
+    recipe.with_start = recipe.with_reports = true;
+    Assembly a = assemble(model, recipe);
     output_values(&a);
     return_violations(&a);
     return pipeline_run(&a, false, false);
@@ -226,13 +236,6 @@ static Kernel *position_kernel(funnel_model *model, Recipe recipe) {
     return pipeline_run(&a, false, false);
 }
 
-static bool can_be_drawn(funnel_model *model, Form form) {
-    LIST_EACH (variable, model->graph->variables) {
-        if ((*variable)->cannot_be_drawn) return false;
-    }
-    return assembly_is_causal(model, (Recipe){form, .with_draws = true});
-}
-
 static Kernel *build_kernel(funnel_model *model, Form form, EntryKind kind) {
     switch (kind) {
     case ENTRY_GRADIENT:
@@ -254,11 +257,10 @@ static Kernel *build_kernel(funnel_model *model, Form form, EntryKind kind) {
         return form == FORM_SITES ? position_kernel(model, (Recipe){FORM_PLAIN, .inverse = FORM_SITES})
                                   : NULL;
     case ENTRY_DRAW:
-        return form != FORM_GIVEN && can_be_drawn(model, form)
+        return form != FORM_GIVEN && can_be_drawn(model, (Recipe){form, .with_draws = true})
                    ? position_kernel(model, (Recipe){form, .with_draws = true, .inverse = form})
                    : NULL;
-    case ENTRY_SIMULATE:
-        return form == FORM_GIVEN && can_be_drawn(model, form) ? simulation_kernel(model) : NULL;
+    case ENTRY_SIMULATE: return form == FORM_GIVEN ? simulation_kernel(model) : NULL;
     case ENTRY_COUNT: break;
     }
     return NULL;

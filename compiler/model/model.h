@@ -90,8 +90,9 @@ void layout_sites(funnel_model *model);
 typedef struct {
     Form form;
     bool with_start, with_draws, with_reports;
-    bool observes; /* keeps each site's value and score */
-    bool inverts;  /* the output is the position in the form `inverse` */
+    bool interleaves; /* see pass_interleave */
+    bool observes;    /* keeps each site's value and score */
+    bool inverts;     /* the output is the position in the form `inverse` */
     Form inverse;
 } Recipe;
 
@@ -101,6 +102,7 @@ typedef struct {
     Program program;
     TermList terms;
     Map aliases;
+    bool interleaves;
     Buffer *input, *output;
     Action last; /* if it has a buffer, it follows the terms and may read their totals */
 } Assembly;

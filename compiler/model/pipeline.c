@@ -5,6 +5,7 @@
 void pipeline_settle(Assembly *a, bool optimise) {
     Ir *ir = &a->model->ir;
     program_order(ir, &a->program);
+    if (a->interleaves) pass_interleave(ir, &a->program);
     pass_settle(ir, &a->program, &a->aliases, optimise);
     arena_clear(ir->scratch);
     program_order(ir, &a->program);

@@ -43,3 +43,8 @@ void pass_expand(Ir *ir, Program *program);
 /* Needs an ordered program. Keeps, of each term, the passes that read the input's element `coordinate`, and
  * perhaps more. `coordinate` is known only at run time. */
 void pass_touching(Ir *ir, Program *program, Expr coordinate);
+
+/* Needs an ordered program. Runs the separate loops of a recurrence as one, element by element, as drawing a
+ * series needs when its `~` follows the loop that reads it. Unlike the others, this pass changes what is
+ * computed. */
+void pass_interleave(Ir *ir, Program *program);
