@@ -3,7 +3,7 @@
 #include "compiler/interp/interp.h"
 #include "compiler/passes/passes.h"
 
-enum { MAX_VARS = 4, MAX_CELLS = 100000000, COST_IN_LOOP = 15, COST_IN_RECURRENCE = 4, MIN_RECURRENCE = 16 };
+enum { MAX_CELLS = 100000000, COST_IN_LOOP = 15, COST_IN_RECURRENCE = 4, MIN_RECURRENCE = 16 };
 
 typedef struct {
     Ir *ir;
@@ -17,21 +17,19 @@ typedef struct {
 
 static Expr hoist(Hoister *h, Map *done, Expr e, bool is_index);
 
+static const Scope *loop_over(Ir *ir, const Scope *parent, Expr var) {
+    return scope_copy(ir, parent, &(Scope){.var = var, .limit = ir_constant(ir, (double)ir_extent(var))});
+}
+
+static const Scope *loops_over(Ir *ir, const VarSet *set, Expr except) {
+    const Scope *outer = set ? loops_over(ir, set->rest, except) : NULL;
+    return set && set->var && set->var != except ? loop_over(ir, outer, set->var) : outer;
+}
+
 /* A box of loops over the free variables. False if it would be too large. */
 static bool box_of(Hoister *h, Expr e, const Scope **box) {
-    Expr vars[MAX_VARS];
-    int count = 0;
-    for (const VarSet *set = e->vars; set; set = set->rest) {
-        if (count == MAX_VARS) return false;
-        vars[count++] = set->var;
-    }
-    *box = NULL;
-    for (int last = 0; last < 2; last++)
-        for (int i = count; i-- > 0;)
-            if ((vars[i] == h->fastest) == last)
-                *box = scope_copy(
-                    h->ir, *box,
-                    &(Scope){.var = vars[i], .limit = ir_constant(h->ir, (double)ir_extent(vars[i]))});
+    *box = loops_over(h->ir, e->vars, h->fastest);
+    if (h->fastest && ir_uses(e, h->fastest)) *box = loop_over(h->ir, *box, h->fastest);
     return scope_volume(*box) <= MAX_CELLS;
 }
 

@@ -42,6 +42,6 @@ void *arena_grow(Arena *arena, const void *items, size_t *capacity, size_t size)
     } while (0)
 
 /* The list must not grow during the loop. */
-#define LIST_EACH(item, list)                                                                           \
-    for (__typeof__(&*(list).items)(item) = (list).items; (item) && (item) < (list).items + (list).count; \
+#define LIST_EACH(item, list)                                                                              \
+    for (__typeof__ (&*(list).items)(item) = (list).items; (item) && (item) < (list).items + (list).count; \
          (item)++)

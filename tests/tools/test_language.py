@@ -151,6 +151,16 @@ CASES = {
         {"b": 0.7},
         ring_of_labels(0.7),
     ),
+    "repeated rows": (
+        "param a[3]; for i in 1:200 { k = Mod(i, 2); k ~ Bernoulli(logit=a[Mod(i, 3) + 1] * Mod(i, 7)) }",
+        {"a": [0.1, -0.2, 0.3]},
+        -sum(log(1 + exp((1 - i % 2 * 2) * [0.1, -0.2, 0.3][i % 3] * (i % 7))) for i in range(1, 201)),
+    ),
+    "few groups": (
+        "param a[3]; for i in 1:200 { k = Mod(i, 5); k ~ Poisson(log=a[Mod(i, 3) + 1] * i / 100) }",
+        {"a": [0.1, -0.2, 0.3]},
+        sum(poisson(i % 5, exp([0.1, -0.2, 0.3][i % 3] * i / 100)) for i in range(1, 201)),
+    ),
     "empty arrays": (
         "param a; x[1:0] ~ Normal(0, 1); for i in 1:0 { loglik 1 }\nloglik a + Sum(x)",
         {"a": 1, "x": []},
