@@ -7,11 +7,12 @@
 #include <string.h>
 #include <sys/stat.h>
 
-/* Where the first line that starts at or after `offset` starts. */
+/* Where the first line that starts at or after `offset` starts; -1 on failure. */
 static off_t line_start(FILE *file, off_t offset) {
-    fseeko(file, offset - 1, SEEK_SET);
-    for (int byte; (byte = getc(file)) != EOF && byte != '\n';) continue;
-    return ftello(file);
+    if (fseeko(file, offset - 1, SEEK_SET) != 0) return -1;
+    int byte;
+    for (offset--; (byte = getc(file)) != EOF && byte != '\n';) offset++;
+    return ferror(file) ? -1 : offset + (byte == '\n');
 }
 
 static bool read_stretch(FILE *file, off_t start, off_t end, char *bytes) {
@@ -43,7 +44,9 @@ static funnel_status read_share(funnel_data *data, FILE *file, off_t size, const
     off_t header = line_start(file, 1), stretch = (size - header) / (off_t)shares;
     off_t start = line_start(file, header + stretch * (off_t)share);
     off_t end = share + 1 == shares ? size : line_start(file, header + stretch * (off_t)(share + 1));
-    if (header <= 0 || start < 0 || end <= start)
+    if (header < 0 || start < 0 || end < 0)
+        return error_set(error, FUNNEL_IO_ERROR, "cannot read %s: %m", name);
+    if (end <= start)
         return error_set(error, FUNNEL_BAD_INPUT, "%s has no rows: the table has too few lines to share out",
                          name);
     char *bytes = calloc(header + end - start + 1, 1);
@@ -60,15 +63,14 @@ funnel_status funnel_data_read_share(funnel_data *data, const char *path, size_t
                                      funnel_error *error) {
     if (share >= shares)
         return error_set(error, FUNNEL_BAD_USAGE, "there is no share %zu of %zu", share + 1, shares);
-    struct stat about;
+    struct stat about = {0};
     if (stat(path, &about) == 0 && !S_ISREG(about.st_mode))
         return error_set(error, FUNNEL_BAD_INPUT, "%s is no plain file, so it cannot be shared out", path);
     FILE *file = fopen(path, "rbe");
     if (!file) return error_set(error, FUNNEL_IO_ERROR, "cannot read %s: %m", path);
     char name[1024];
     snprintf(name, sizeof name, "%.900s (share %zu of %zu)", path, share + 1, shares);
-    fseeko(file, 0, SEEK_END);
-    funnel_status status = read_share(data, file, ftello(file), name, share, shares, error);
+    funnel_status status = read_share(data, file, about.st_size, name, share, shares, error);
     fclose(file);
     return status;
 }

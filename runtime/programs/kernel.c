@@ -141,13 +141,16 @@ static void step(void *context, Chain *chain, bool warming_up, double *statistic
     statistics[4] = (double)tally->violations;
 }
 
+static void transfer_chain(void *context, size_t index, Archive *archive) {
+    Runner *runner = &((Shared *)context)->runners[index];
+    walker_transfer(&runner->walker, archive);
+    walker_transfer_steps(&runner->walker, archive);
+    ARCHIVE(archive, runner->kept_log_weight);
+}
+
 static void transfer(void *context, Archive *archive) {
     const Shared *shared = context;
-    for (size_t i = 0; i < shared->chain_count; i++) {
-        walker_transfer(&shared->runners[i].walker, archive);
-        walker_transfer_steps(&shared->runners[i].walker, archive);
-        ARCHIVE(archive, shared->runners[i].kept_log_weight);
-    }
+    for (size_t i = 0; i < shared->chain_count; i++) transfer_chain(context, i, archive);
 }
 
 static void teardown(void *context) {
@@ -156,5 +159,9 @@ static void teardown(void *context) {
     program_unbind(&shared->program);
 }
 
-const Kernel program_kernel = {
-    .needs = needs, .setup = setup, .step = step, .transfer = transfer, .teardown = teardown};
+const Kernel program_kernel = {.needs = needs,
+                               .setup = setup,
+                               .step = step,
+                               .transfer = transfer,
+                               .transfer_chain = transfer_chain,
+                               .teardown = teardown};

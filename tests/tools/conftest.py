@@ -10,6 +10,7 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("FUNNEL_BUILD", ROOT / "build"))
 HANG_SECONDS = 300
+os.environ["LSAN_OPTIONS"] = f"suppressions={ROOT / 'tests/tools/leaks.supp'}:print_suppressions=0"
 
 
 class Commands:

@@ -61,6 +61,7 @@ def table(tmp_path):
     [
         (3, (*FACTORS, "--chains", 5)),
         (2, ("-e", "v ~ Normal(0, 9); x ~ Normal(0, Exp(v)); k ~ Poisson(4)", "--init", "v=1", "--thin", 2)),
+        (2, (*FACTORS, "--sampler", "slice-1 1 nuts", "--draws", 100)),
     ],
 )
 def test_chains_give_the_draws_of_threads(run, tmp_path, ranks, arguments):

@@ -75,7 +75,8 @@ static funnel_status open_run(const Arguments *arguments, const char *path, Job 
         command_misused("--fake with other data takes the model's file, not a run");
     job->file = funnel_run_open(path, FUNNEL_RUN_READ, error);
     if (!job->file || model_text_of_run(job->file, &job->source, error)) return error->status;
-    if (!arguments->prior && !(job->fit = funnel_run_fit(job->file, NULL, 0, error))) return error->status;
+    if (!arguments->prior) job->fit = funnel_run_fit(job->file, NULL, 0, error);
+    if (!arguments->prior && !job->fit) return error->status;
     if (!has_more) return FUNNEL_OK;
     job->loaded.data = command_need(funnel_data_new());
     return model_read_data(model, job->loaded.data, error)

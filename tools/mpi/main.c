@@ -64,7 +64,8 @@ static int load(const ModelArguments *arguments, TextList operands, LoadedModel 
         status = command_fail("--shard takes a CSV or TSV file, not %s", path);
     funnel_error error;
     ModelText rest = model_text_of_loaded(loaded);
-    if (!status && !(loaded->model = share_rows(&rest, path, &error))) status = command_report(&error);
+    if (!status) loaded->model = share_rows(&rest, path, &error);
+    if (!status && !loaded->model) status = command_report(&error);
     free(path);
     if (status) return status;
     funnel_data_free(loaded->data);

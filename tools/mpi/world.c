@@ -14,10 +14,14 @@ enum { MOST_MESSAGE_BYTES = 1 << 30, NAP_MICROSECONDS = 200 };
 /* MPI's own waits spin, which starves a rank that shares the core. After this long, a rank naps. */
 static const double EAGER_SECONDS = 0.02;
 
-static void finish(MPI_Request *request) {
+static void idle_during(MPI_Request request) {
     double started = command_clock();
-    for (int done; MPI_Request_get_status(*request, &done, MPI_STATUS_IGNORE), !done;)
+    for (int done; MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE), !done;)
         (void)(command_clock() - started < EAGER_SECONDS ? sched_yield() : usleep(NAP_MICROSECONDS));
+}
+
+static void finish(MPI_Request *request) {
+    idle_during(*request);
     MPI_Wait(request, MPI_STATUS_IGNORE);
 }
 
