@@ -48,7 +48,7 @@ void ir_fail(Ir *ir, const char *format, ...) {
 
 Buffer *ir_buffer(Ir *ir, const char *name, Memory memory, size_t size, unsigned reads, Range range) {
     if (size > MAX_BUFFER)
-        ir_fail(ir, "%s would hold %zu numbers, and the limit is %zu", name, size, MAX_BUFFER);
+        ir_fail(ir, "an array (%s) would hold %zu numbers, and the limit is %zu", name, size, MAX_BUFFER);
     Buffer buffer = {.name = name, .memory = memory, .size = size, .reads = reads, .range = range};
     return arena_copy(ir->arena, &buffer, 1, sizeof buffer);
 }

@@ -5,7 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double MAX_VARIABLE = 1e8;
+/* What is saved has a name for each element, and a column of draws. */
+static const double MAX_SAVED = 1e7, MAX_DEFINED = 1e8;
 
 /* Names are keyed by their hash, with a second key that counts collisions. */
 static Symbol *symbol_slot(Lower *l, const char *name, Symbol *added) {
@@ -227,9 +228,10 @@ void symbol_grow(Lower *l, Symbol *symbol, Extent extent, Span span) {
         extent.dims[i] = extent.dims[i] > found->dims[i] ? extent.dims[i] : found->dims[i];
         size *= fmax((double)extent.dims[i], 1);
     }
-    if (size > MAX_VARIABLE)
+    double limit = symbol->kind == SYMBOL_PARAMETER || symbol->reported ? MAX_SAVED : MAX_DEFINED;
+    if (size > limit)
         lower_fail(l, span, NULL, "`%s` would have %g elements, and the limit is %g", symbol->name, size,
-                   MAX_VARIABLE);
+                   limit);
     extent.reads |= found->reads;
     extent.known = true;
     *found = extent;
