@@ -92,6 +92,7 @@ def tables(chosen: Callable[[str], bool], seeds: list[int]) -> str:
             number(other_rate),
             other_trusted,
         ]
-        lines.append([name, *cells, number(rate / other_rate, "x")])
+        comparable = trusted == other_trusted == f"{len(seeds)} of {len(seeds)}"
+        lines.append([name, *cells, number(rate / other_rate if comparable else None, "x")])
     header = ["method", "CPU, s", "ESS/s", "trusted", "against", "its ESS/s", "trusted", "gain"]
     return table(header, lines) if lines else ""
