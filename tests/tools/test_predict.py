@@ -83,10 +83,15 @@ def test_known_groups_keep_their_parameters_and_new_ones_get_their_own(run):
     assert_follows(draws["y[2]"] - draws["y[3]"], stats.norm(0, 2**0.5))
 
 
-def test_a_series_goes_on_from_its_end(run):
-    model = (
-        "data y; c ~ Normal(0, 1); y[1] ~ Normal(0, 1); for t in 2:Length(y) { y[t] ~ Normal(y[t-1] + c, 1) }"
-    )
+@pytest.mark.parametrize(
+    "series",
+    [
+        "y[1] ~ Normal(0, 1); for t in 2:Length(y) { y[t] ~ Normal(y[t-1] + c, 1) }",
+        "m[1] = 0; for t in 2:Length(y) { m[t] = y[t-1] + c }; y ~ Normal(m, 1)",
+    ],
+)
+def test_a_series_goes_on_from_its_end(run, series):
+    model = f"data y; c ~ Normal(0, 1); {series}"
     fit(run, model, y=[0, 3, 5, 8])
     assert_follows(predict(run, "fit.run", "--rows", 3)["y[3]"], stats.norm(8 + 3 * 2, (9 / 4 + 3) ** 0.5))
 
