@@ -25,6 +25,7 @@ static Value lower_name(Lower *l, const AstExpr *e) {
         binding->value = lower_any(l, binding->lazy);
         l->at = outer;
     }
+    if (binding && binding->loop_end) l->graph->place_sum += binding->loop_end->range.upper;
     if (binding) return binding->value;
     if (l->at.in_library)
         lower_fail(l, e->span, NULL, "internal error: a built-in formula has no `%s`", e->text);

@@ -114,6 +114,7 @@ typedef struct {
     LIST(Observed) observed;
     LIST(const DataArray *) data;
     Buffer *rng;
+    double place_sum;     /* see funnel_model_place_sum */
     Buffer *distrust;     /* 1 less the influence of the `suspect` block; null if there is none */
     bool has_constraints; /* declared ones, which may cut a prior's mass */
 } Graph;

@@ -27,6 +27,7 @@ static Value read_range(Lower *l, const AstExpr *range, Expr size) {
     Expr first =
         range->left ? ir_plus(ir, lower_count(l, range->left, "the start of a range"), -1) : ir->zero;
     Expr end = range->right ? lower_count(l, range->right, "the end of a range") : size;
+    if (first != ir->zero && !l->at.in_library) l->graph->place_sum += end->range.upper;
     Shape shape = {1, {ir_max(ir, ir_sub(ir, end, first), ir->zero)}};
     return (Value){.shape = shape, .body = ir_add(ir, first, shape_axis(l, shape, 0))};
 }
@@ -43,7 +44,8 @@ static void read_indices(Lower *l, Selection *selection, const AstExpr *e, const
                       index->span);
             continue;
         }
-        Value value = lower_any(l, index);
+        const Binding *counter = index->kind == AST_NAME ? binding_find(l->at.bindings, index->text) : NULL;
+        Value value = counter && counter->loop_end ? counter->value : lower_any(l, index);
         if (value.shape.rank && has_array)
             lower_fail(l, e->span,
                        "for pairs, write `x[a[i], b[i]]` in a loop; for every row of a with every column of "

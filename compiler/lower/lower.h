@@ -67,6 +67,7 @@ typedef struct Symbol {
 typedef struct Binding {
     const char *name;
     Value value;
+    Expr loop_end;       /* of a loop's counter */
     const AstExpr *lazy; /* lowered on first use, in `home` and `scope` */
     struct Binding **home;
     const Scope *scope;

@@ -25,6 +25,8 @@ static void lower_for(Lower *l, const AstStatement *statement) {
     NamedValue named = {arena_format(l->arena, "%s =", statement->name), ir_add(ir, first, l->at.scope->var)};
     map_put(&l->loop_names, l->at.scope->var, NULL, arena_copy(l->arena, &named, 1, sizeof named));
     l->at.bindings = binding_new(l, outer.bindings, statement->name, value_scalar(named.value));
+    l->at.bindings->loop_end = last;
+    if (first != ir->one) l->graph->place_sum += last->range.upper;
     lower_block(l, statement->body);
     l->at = outer;
 }

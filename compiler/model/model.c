@@ -140,6 +140,10 @@ const char *funnel_model_data_name(const funnel_model *model, size_t index) {
     return index < model->graph->data.count ? model->graph->data.items[index]->name : NULL;
 }
 
+double funnel_model_place_sum(const funnel_model *model) {
+    return model->graph->place_sum;
+}
+
 funnel_model_seconds funnel_model_timing(const funnel_model *model) {
     return model->seconds;
 }

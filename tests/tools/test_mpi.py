@@ -111,6 +111,8 @@ def test_shards_have_the_density_of_one_process(run, tmp_path, table):
     [
         ("y ~ Normal(a[g] + b * (x - Mean(x)), 1)", "no sum"),
         ("y ~ Normal(a[g] + b * x[1], 1)", "order"),
+        ("for i in 1:Length(y) { y[i] ~ Normal(a[g[i]] + b * (i > 150), 1) }", "place in the table"),
+        ("y[150:] ~ Normal(b * x[150:], 1)", "place in the table"),
         ("e[1:Length(y)] ~ Normal(b * x, 1); y ~ Normal(a[g] + e, 1)", "size of e"),
         ("y ~ Normal(a[g] + b * x, 1); report total = Sum(b * x)", "value of total"),
     ],

@@ -66,6 +66,11 @@ FUNNEL_API const char *funnel_model_value_label(const funnel_model *model, size_
 FUNNEL_API size_t funnel_model_data_count(const funnel_model *model);
 FUNNEL_API const char *funnel_model_data_name(const funnel_model *model, size_t index);
 
+/* The sum of the ends of the loops and slices in which a place matters: those that do not start at 1, and
+ * loops whose counter serves as more than an index. If it changes with the number of rows, rows are not
+ * interchangeable. */
+FUNNEL_API double funnel_model_place_sum(const funnel_model *model);
+
 /* Fills funnel_model_parameter_count values from the arrays of `point`, with NaN for those that it does not
  * give. A name may be a whole variable or one element ("theta[2]"). Unknown names are errors. */
 FUNNEL_API funnel_status funnel_model_read_point(const funnel_model *model, const funnel_data *point,
