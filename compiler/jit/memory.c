@@ -5,6 +5,9 @@
 /* From this many passes on, code written out lane by lane saves more time than it takes to compile. */
 enum { HOT_PASSES = 256 };
 
+/* An array that outgrows the caches is fetched ahead, so that reading overlaps computing. */
+enum { LARGE_BUFFER = 1 << 20, PREFETCH_DOUBLES = 2048 };
+
 Llvm emit_address(Emitter *e, const Buffer *buffer, Llvm index) {
     bool is_static = buffer->memory == MEMORY_STATIC;
     Llvm base = is_static ? emit_linked(e, linkage_slot(e->linkage, linkage_data(buffer)))
@@ -78,6 +81,14 @@ static Llvm gather(Emitter *e, const Buffer *buffer, const Operand *index) {
         (Llvm[]){places, LLVMConstInt(e->index, sizeof(int32_t), false), mask, LLVMConstNull(type)}, 4);
 }
 
+static void prefetch(Emitter *e, Llvm address) {
+    Llvm ahead = LLVMBuildGEP2(e->builder, e->real, address, (Llvm[]){emit_int(e, PREFETCH_DOUBLES)}, 1, "");
+    Llvm for_reading = LLVMConstInt(e->index, 0, false), into_all_caches = LLVMConstInt(e->index, 3, false),
+         as_data = LLVMConstInt(e->index, 1, false);
+    emit_intrinsic(e, "llvm.prefetch", &e->pointer, 1, (Llvm[]){ahead, for_reading, into_all_caches, as_data},
+                   4);
+}
+
 Operand emit_load(Emitter *e, const Step *step) {
     const Buffer *buffer = step->buffer;
     const Operand *index = &e->registers[step->in[0]];
@@ -91,8 +102,9 @@ Operand emit_load(Emitter *e, const Step *step) {
         result.indices = LLVMBuildLoad2(e->builder, e->index_vector, result.table, "");
         LLVMSetAlignment(result.indices, sizeof(int32_t));
     } else {
-        result.value =
-            load_vector(e, emit_address(e, buffer, index->value), buffer->padded ? NULL : e->loop.mask);
+        Llvm address = emit_address(e, buffer, index->value);
+        if (buffer->size >= LARGE_BUFFER) prefetch(e, address);
+        result.value = load_vector(e, address, buffer->padded ? NULL : e->loop.mask);
     }
     return result;
 }
