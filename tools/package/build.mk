@@ -31,9 +31,9 @@ $(STATIC_LIBRARY): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS) $(SHARED_LIBRARY)
 	@$(AR) rcs $@ $(@D)/funnel.o
 	@rm $(@D)/funnel.o
 
-manual: $(EXECUTABLE)
-	@mkdir -p $(BUILD)/man
-	@for command in funnel $$($< --list); do \
+manual: $(EXECUTABLE) commands
+	@rm -rf $(BUILD)/man && mkdir -p $(BUILD)/man
+	@for command in funnel $(notdir $(MPI_EXECUTABLE)) $$($< --list); do \
 		help2man --no-info --name="$$($(<D)/$$command --help | sed -n 2p)" --source="Funnel $(VERSION)" \
 			--output=$(BUILD)/man/$$command.1 $(<D)/$$command || exit 1; \
 	done
@@ -66,7 +66,7 @@ uninstall:
 	rm -f $(foreach file,$(SONAME) libfunnel.so libfunnel.a pkgconfig/funnel.pc,"$(DESTDIR)$(LIBDIR)/$(file)")
 	rm -rf "$(ROOT)/include/funnel.h" "$(ROOT)/include/funnel" "$(ROOT)/share/doc/funnel"
 
-deb: commands libraries manual
+deb: commands libraries
 	rm -rf $(BUILD)/deb
 	$(MAKE) install MPI= DESTDIR=$(abspath $(BUILD))/deb/debian/funnel PREFIX=/usr LIBDIR=/usr/lib/$$($(CC) -print-multiarch)
 	tools/package/make-deb $(BUILD)/deb $(VERSION)
