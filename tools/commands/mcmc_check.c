@@ -13,7 +13,8 @@ typedef struct {
     CalibrateArguments calibration;
     const char *at;
     bool bench, json;
-    int dump; /* a funnel_dump */
+    int dump;  /* a funnel_dump */
+    int width; /* the log to base 2 of the doubles per vector; -1 for the host's */
     size_t points, seed;
 } Arguments;
 
@@ -24,6 +25,7 @@ static const Option check_options[] = {
      "print the log density and gradient at \"x=1 y=2\" or a JSON file"},
     {"bench", 0, OPTION_FLAG, FIELD(bench), NULL, "only time the two engines"},
     {"dump", 0, OPTION_CHOICE, FIELD(dump), "model|ast|ir|llvm|asm", "only print this stage of the compiler"},
+    {"vector-width", 0, OPTION_CHOICE, FIELD(width), "1|2|4|8", "doubles per vector; 4 is the code for AVX2"},
     {"points", 0, OPTION_COUNT, FIELD(points), "N", "compare the engines at N random points (default 20)"},
     {"seed", 0, OPTION_WHOLE, FIELD(seed), "N", "choose other points, or other data sets"},
     {"json", 0, OPTION_FLAG, FIELD(json), NULL, "print one JSON object"},
@@ -152,7 +154,7 @@ static int check(const Arguments *arguments, const LoadedModel *loaded, json_t *
 }
 
 static int run(int argc, char **argv) {
-    Arguments arguments = {.dump = NO_DUMP, .points = DEFAULT_POINTS, .seed = 1};
+    Arguments arguments = {.dump = NO_DUMP, .width = -1, .points = DEFAULT_POINTS, .seed = 1};
     const OptionGroup groups[] = {{"Model", model_options, &arguments.model},
                                   {"Checks", check_options, &arguments},
                                   {"Calibration", calibrate_options, &arguments.calibration},
@@ -163,6 +165,7 @@ static int run(int argc, char **argv) {
         1)
         command_misused("give only one of --at, --bench, --dump and --calibrate");
     calibrate_check_usage(&arguments.calibration);
+    arguments.model.vector_width = arguments.width < 0 ? 0 : 1 << arguments.width;
     LoadedModel loaded;
     json_t *result = arguments.json ? command_need(json_object()) : NULL;
     int status = model_load(&arguments.model, operands, &loaded);
