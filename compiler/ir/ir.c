@@ -61,7 +61,7 @@ Buffer *ir_cell(Ir *ir, const char *name, const Scope *reset) {
 
 Buffer *ir_static(Ir *ir, const char *name, size_t size) {
     Buffer *buffer = ir_buffer(ir, name, MEMORY_STATIC, size, READS_PENDING, RANGE_ANY);
-    buffer->values = ARENA_NEW(ir->arena, double, size + TILE_ROWS);
+    buffer->values = ARENA_NEW(ir->arena, double, size + PADDING);
     buffer->padded = true;
     return buffer;
 }
@@ -76,9 +76,9 @@ void ir_seal(Buffer *buffer) {
 Buffer *ir_index_table(Ir *ir, const char *name, const Buffer *whole_numbers) {
     size_t size = whole_numbers->size;
     Buffer *table = ir_buffer(ir, name, MEMORY_STATIC, size, 0, whole_numbers->range);
-    table->integers = ARENA_NEW(ir->arena, int32_t, size + TILE_ROWS);
+    table->integers = ARENA_NEW(ir->arena, int32_t, size + PADDING);
     table->padded = true;
-    for (size_t i = 0; size && i < size + TILE_ROWS; i++)
+    for (size_t i = 0; size && i < size + PADDING; i++)
         table->integers[i] = (int32_t)whole_numbers->values[i < size ? i : size - 1];
     return table;
 }

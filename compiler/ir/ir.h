@@ -58,7 +58,7 @@ typedef struct Buffer {
     Range range;
     double *values;     /* if static */
     int32_t *integers;  /* in their place, for a table of indices */
-    bool padded;        /* a whole vector may be read from any element */
+    bool padded;        /* see PADDING */
     bool accumulated;   /* starts at zero */
     const Scope *reset; /* the loop before which a cell starts again; null for the program's start */
     Expr seed;          /* the derivative of the result by a cell that sums terms */
@@ -208,6 +208,10 @@ static inline void range_include(Range *range, double value) {
     range->wild |= isnan(value);
     range->whole =
         range->whole && (isnan(value) || (fabs(value) < 0x1p62 && value == (double)(int64_t)value));
+}
+
+static inline bool range_is_octave(Range range) {
+    return range.lower >= 1 && range.upper <= 2;
 }
 
 Range range_of(const Node *node);

@@ -7,6 +7,9 @@
 /* A table holds TILE_ROWS rows of its first column, then of its second, and so on, and then more rows. */
 enum { TILE_ROWS = 8 };
 
+/* How far past its last element a padded buffer may be read. */
+enum { PADDING = 2 * TILE_ROWS };
+
 static inline double scalar_softplus(double a) {
     return (a < 0 ? 0 : a) + log1p(exp(-fabs(a)));
 }

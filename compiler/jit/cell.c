@@ -34,14 +34,22 @@ static Llvm sum_logs(Emitter *e, const Llvm *values, size_t count) {
     return sum;
 }
 
-/* The product keeps its mantissa, and its exponent goes to the sum. */
+/* The product keeps its mantissa, and its exponent goes to the sum. Few enough factors from 1 to 2 need no
+ * such care; they have cells of their own. */
 static void multiply_in(Emitter *e, Cell *cell, Llvm factor, Range range) {
-    Llvm exponent, product = LLVMBuildFMul(e->builder, cell->parts[PART_PRODUCT], factor, "");
+    enum { SAFE_BITS = 1000 };
+    Llvm exponent, product = cell->parts[PART_PRODUCT] =
+                       LLVMBuildFMul(e->builder, cell->parts[PART_PRODUCT], factor, "");
+    cell->used[PART_PRODUCT] = true;
+    if (range_is_octave(range) && cell->growth + e->passes / e->width < SAFE_BITS) {
+        cell->growth += e->passes / e->width;
+        return;
+    }
     bool is_normal = !range.wild && range.lower > 1e-300 && range.upper < 1e300;
     cell->parts[PART_PRODUCT] = vector_mantissa(e, product, is_normal, &exponent);
     cell->parts[PART_VECTOR] =
         emit_math(e, "llvm.fmuladd", exponent, emit_number(e, M_LN2, exponent), cell->parts[PART_VECTOR]);
-    cell->used[PART_PRODUCT] = cell->used[PART_VECTOR] = true;
+    cell->used[PART_VECTOR] = true;
 }
 
 void cell_update(Emitter *e, const Step *step) {

@@ -6,6 +6,10 @@
 /* Instruction selection is quadratic in the size of a block. */
 enum { MAX_BLOCK_STEPS = 400 };
 
+/* A long loop of exponentials waits on their latency, unless two vectors are under way at once. */
+enum { MIN_PAIRED_PASSES = 800, MIN_PAIRED_VECTORS = 6, MAX_PAIRED_STEPS = 80 };
+
+static void emit_step(Emitter *e, const Step *step);
 static void emit_steps(Emitter *e, StepList steps);
 
 LLVMBasicBlockRef emit_block(Emitter *e, const char *name) {
@@ -134,22 +138,65 @@ typedef struct {
     Llvm first;
 } Recurrence;
 
-static void begin_lanes(Emitter *e, const Step *step, Llvm count, Llvm counter) {
-    LLVMBuilderRef b = e->builder;
+static Llvm lane_mask(Emitter *e, Llvm remaining) {
+    Llvm left = emit_splat(e, LLVMBuildTrunc(e->builder, remaining, e->index, ""));
+    return LLVMBuildICmp(e->builder, LLVMIntSLT, emit_iota(e, e->index, 1), left, "mask");
+}
+
+static void begin_lanes(Emitter *e, const Step *step, Llvm count, Llvm counter, int lanes) {
     Expr limit = step->scope->limit;
-    bool is_full = ir_is_constant(limit) && fmod(limit->number, e->width) == 0;
     e->loop.step = step;
     e->loop.inner_passes = 1;
     e->loop.shadows.count = 0;
-    e->loop.remaining = LLVMBuildNSWSub(b, count, counter, "remaining");
-    Llvm left = emit_splat(e, LLVMBuildTrunc(b, e->loop.remaining, e->index, ""));
-    e->loop.mask = is_full ? NULL : LLVMBuildICmp(b, LLVMIntSLT, emit_iota(e, e->index, 1), left, "mask");
+    e->loop.remaining = LLVMBuildNSWSub(e->builder, count, counter, "remaining");
+    e->loop.mask =
+        ir_is_constant(limit) && fmod(limit->number, lanes) == 0 ? NULL : lane_mask(e, e->loop.remaining);
+}
+
+static bool is_worth_pairing(const Emitter *e, const Step *loop) {
+    double count = (double)ir_extent(loop->node);
+    bool waits = false;
+    LIST_EACH (step, loop->body) {
+        if (step->scope || step->kind == STEP_RESET ||
+            (step->kind == STEP_COMPUTE && (step->node->function || step->node->op == OP_POW)))
+            return false;
+        waits |= step->kind == STEP_COMPUTE &&
+                 (step->node->op == OP_EXP || step->node->op == OP_LOG || step->node->op == OP_LOG1P);
+    }
+    return waits && count * e->passes >= MIN_PAIRED_PASSES && count >= MIN_PAIRED_VECTORS * e->width &&
+           loop->body.count <= MAX_PAIRED_STEPS;
+}
+
+/* Emits each step for one vector and then for the next. */
+static void emit_paired(Emitter *e, const Step *loop) {
+    Operand *files[] = {e->registers, e->twins};
+    Llvm width = emit_int(e, e->width),
+         remaining[] = {e->loop.remaining, LLVMBuildNSWSub(e->builder, e->loop.remaining, width, "")};
+    Llvm masks[] = {e->loop.mask, e->loop.mask ? lane_mask(e, remaining[1]) : NULL};
+    /* The first vector of every pass is full if the last pass reaches into its second. */
+    double tail = fmod(loop->scope->limit->number, 2 * e->width);
+    masks[0] = ir_is_constant(loop->scope->limit) && tail >= e->width ? NULL : masks[0];
+    LIST_EACH (step, loop->body) {
+        for (int i = 0; i < 3; i++) files[1][step->in[i]] = files[0][step->in[i]];
+    }
+    files[1][loop->result] = files[0][loop->result];
+    files[1][loop->result].value = LLVMBuildNSWAdd(e->builder, files[0][loop->result].value, width, "");
+    LIST_EACH (step, loop->body) {
+        for (int copy = 0; copy < 2; copy++) {
+            e->registers = files[copy];
+            e->loop.mask = masks[copy];
+            e->loop.remaining = remaining[copy];
+            emit_step(e, step);
+        }
+    }
+    e->registers = files[0];
 }
 
 static void emit_loop(Emitter *e, const Step *step) {
     LLVMBuilderRef b = e->builder;
     bool vectorised = !e->loop.step && is_vector_loop(e, step),
          reversed = step->scope->reversed && !vectorised;
+    int lanes = !vectorised ? 1 : is_worth_pairing(e, step) ? 2 * e->width : e->width;
     CarriedList carried = carried_by(e, step, vectorised || e->loop.step);
     Llvm count = operand_int(e, &e->registers[step->in[0]]);
     LLVMBasicBlockRef after = NULL, from = NULL;
@@ -179,19 +226,22 @@ static void emit_loop(Emitter *e, const Step *step) {
     set_register(e, step,
                  (Operand){.type = TYPE_INT, .varies = vectorised, .value = counter, .stride = vectorised});
     double outer_passes = e->loop.inner_passes, passes = e->passes;
-    e->passes *= (double)ir_extent(step->node);
+    e->passes *= ceil((double)ir_extent(step->node) / lanes) * lanes;
     e->loop.inner_passes *= (double)ir_extent(step->node);
     if (vectorised) {
         e->loop.preheader_end = entering;
-        begin_lanes(e, step, count, counter);
+        begin_lanes(e, step, count, counter, lanes);
     }
     e->depth++;
-    emit_steps(e, step->body);
+    if (lanes > e->width)
+        emit_paired(e, step);
+    else
+        emit_steps(e, step->body);
     e->depth--;
     e->loop.inner_passes = outer_passes;
     e->passes = passes;
 
-    Llvm next = LLVMBuildNSWAdd(b, counter, emit_int(e, reversed ? -1 : vectorised ? e->width : 1), "");
+    Llvm next = LLVMBuildNSWAdd(b, counter, emit_int(e, reversed ? -1 : lanes), "");
     LLVMBasicBlockRef last = LLVMGetInsertBlock(b), done = emit_block(e, "done");
     /* A loop of one pass needs no way back, and LLVM folds its phis. */
     bool once = vectorised && ir_extent(step->node) <= (size_t)e->width;
@@ -290,6 +340,7 @@ size_t emit_kernel(Emitter *e, const char *name, const Kernel *kernel, const Lin
     e->linkage = linkage;
     e->linked = ARENA_NEW(e->arena, Llvm, linkage->table.count);
     e->registers = ARENA_NEW(e->arena, Operand, kernel->register_count);
+    e->twins = ARENA_NEW(e->arena, Operand, kernel->register_count);
     e->cells = ARENA_NEW(e->arena, Cell, kernel->register_count);
     e->written = (Map){.arena = e->arena};
     e->work_size = kernel->work_size;

@@ -28,6 +28,7 @@ enum { PART_SCALAR, PART_VECTOR, PART_PRODUCT, PART_COUNT };
 typedef struct {
     Llvm parts[PART_COUNT];
     bool live, per_lane, is_largest, used[PART_COUNT];
+    double growth; /* bits that the product may have gained unchecked */
     LIST(Llvm) lone_logs;
 } Cell;
 
@@ -48,7 +49,7 @@ typedef struct {
     const Linkage *linkage;
     Llvm function, spill, entry_end, *linked;
     LLVMTypeRef real, integer, pointer, vector, index, index_vector;
-    Operand *registers;
+    Operand *registers, *twins; /* the second, of a loop that takes two vectors a pass */
     Cell *cells;
     Map written; /* by step, the scalar that it stored */
     size_t work_size;

@@ -149,9 +149,9 @@ Value lower_index(Lower *l, const AstExpr *e) {
         if (symbol->buffer) check_event(l, symbol, selection_apply(l, &selection, positions), false, e->span);
     }
     /* A density that picks one of a row's few outcomes has computed them all already. */
-    if (l->at.in_library && base.shape.rank == 1 && !selection.shape.rank && ir_is_data(selection.at[0]) &&
-        base.body->cost > 1 && scope_needed(l->at.scope, base.body) && ir_is_constant(base.shape.dims[0]) &&
-        base.shape.dims[0]->number <= IR_UNROLL_IN_LOOP)
+    if (l->at.in_library && base.shape.rank == 1 && selection.count == 1 && !selection.shape.rank &&
+        ir_is_data(selection.at[0]) && base.body->cost > 1 && scope_needed(l->at.scope, base.body) &&
+        ir_is_constant(base.shape.dims[0]) && base.shape.dims[0]->number <= IR_UNROLL_IN_LOOP)
         return value_scalar(ir_choose(l->ir, base.body, shape_axis(l, base.shape, 0),
                                       ir_clamp(l->ir, selection.at[0], base.shape.dims[0])));
     if (is_gather(&selection) && ir_is_active(base.body))

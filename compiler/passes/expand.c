@@ -63,7 +63,7 @@ static Expr log_factor(Ir *ir, Expr piece, Expr *multiplier) {
 typedef struct {
     Ir *ir;
     ActionList out, totals;
-    Map cells, lone_logs;
+    Map cells[2], lone_logs; /* the second cells take factors from 1 to 2 */
 } Expander;
 
 static bool is_total(const Action *action) {
@@ -83,17 +83,19 @@ static void take_logs(Expander *x, Action term) {
             LIST_PUSH(ir->arena, rest, *piece);
             continue;
         }
-        Buffer *cell = map_get(&x->cells, term.buffer, multiplier);
+        Expr soft = soft_parts(ir, logarithm, &top), argument = logarithm->in[0];
+        if (soft) LIST_PUSH(ir->arena, rest, ir_mul(ir, multiplier, top));
+        argument = logarithm->op == OP_LOG ? argument : ir_plus(ir, soft ? decay(ir, soft) : argument, 1);
+        Map *cells = &x->cells[range_is_octave(argument->range)];
+        Buffer *cell = map_get(cells, term.buffer, multiplier);
         if (!cell) {
             cell = ir_cell(ir, "logs", NULL);
-            map_put(&x->cells, term.buffer, multiplier, cell);
+            map_put(cells, term.buffer, multiplier, cell);
             LIST_PUSH(ir->arena, x->totals,
                       action_add(NULL, term.buffer, ir->zero,
                                  ir_times0(ir, ir_load(ir, cell, ir->zero), multiplier)));
         }
-        Expr soft = soft_parts(ir, logarithm, &top), argument = logarithm->in[0];
-        if (soft) LIST_PUSH(ir->arena, rest, ir_mul(ir, multiplier, top));
-        argument = logarithm->op == OP_LOG ? argument : ir_plus(ir, soft ? decay(ir, soft) : argument, 1);
+
         LIST_PUSH(ir->arena, x->out,
                   (Action){.kind = ACTION_ADD_LOG,
                            .scope = term.scope,
@@ -119,7 +121,9 @@ static void count_lone_logs(Expander *x, const Action *term) {
 }
 
 void pass_expand(Ir *ir, Program *program) {
-    Expander x = {.ir = ir, .cells = {.arena = ir->scratch}, .lone_logs = {.arena = ir->scratch}};
+    Expander x = {.ir = ir,
+                  .cells = {{.arena = ir->scratch}, {.arena = ir->scratch}},
+                  .lone_logs = {.arena = ir->scratch}};
     LIST_EACH (action, program->actions) {
         if (is_total(action) && !action->scope) count_lone_logs(&x, action);
     }

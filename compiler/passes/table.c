@@ -7,7 +7,7 @@
 enum { MAX_WIDTH = 20000, MAX_CHOICES = 5, MIN_CHOOSING_ROWS = 64 };
 
 Table table_new(Ir *ir, size_t rows, size_t columns) {
-    size_t padded = (rows / TILE_ROWS + 1) * TILE_ROWS;
+    size_t padded = rows - rows % TILE_ROWS + PADDING;
     return (Table){rows, columns, ARENA_NEW(ir->arena, double, padded *columns)};
 }
 

@@ -255,3 +255,14 @@ def test_a_header_may_be_in_another_letter_case(run, tmp_path):
     result = run.json("mcmc-check", "-e", model, "--data", "one.csv", "--at", "a=0")
     assert result["log_density"] == pytest.approx(normal(2, 0, 1))
     assert "`DOSE` or `Dose`" in run("mcmc-check", "-e", model, "--data", "two.csv", status=1).stderr
+
+
+@pytest.mark.parametrize("width", [2, 4, 8])
+@pytest.mark.parametrize("rows, repeats", [(805, 1), (811, 1), (816, 1), (20001, 1), (49, 400)])
+def test_long_loops_agree_with_the_plain_interpreter(run, rows, repeats, width):
+    """These take two vectors a pass, and their running products pass the range of a double."""
+    model = (
+        f"param a[17], b[{repeats}]; for j in 1:{repeats} {{ for i in 1:{rows} {{ k = Mod(i, 2)\n"
+        "k ~ Bernoulli(logit=(a[Mod(i, 17) + 1] + b[j] * Sin(i)) / 100) } }"
+    )
+    assert run.json("mcmc-check", "-e", model, "--points", 2, "--vector-width", width)["jit_error"] < 1e-9
