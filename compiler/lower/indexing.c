@@ -1,6 +1,8 @@
 /* Elements, slices and gathers, on either side of a statement. */
 #include "compiler/lower/lower.h"
 
+#include <string.h>
+
 int target_index_count(const AstExpr *target) {
     int count = 0;
     for (; target->kind == AST_INDEX; target = target->left)
@@ -129,6 +131,18 @@ static bool is_gather(const Selection *selection) {
     return false;
 }
 
+/* Two text columns that index one dimension must give each label the same code. */
+static void adopt_labels(Lower *l, Symbol *symbol, int axis, const Labels *labels, Span span) {
+    const Labels *known = symbol->labels[axis];
+    if (!known) symbol->labels[axis] = labels;
+    for (size_t k = 0; known && labels && known != labels && k < known->count && k < labels->count; k++)
+        if (strcmp(known->names[k], labels->names[k]) != 0)
+            lower_fail(
+                l, span, "give both the same list, as in `data a levels (\"x\", \"y\")`",
+                "`%s` and `%s` both index `%s`, but element %zu is \"%s\" to one and \"%s\" to the other",
+                known->name, labels->name, symbol->name, k + 1, known->names[k], labels->names[k]);
+}
+
 Value lower_index(Lower *l, const AstExpr *e) {
     const AstExpr *name = e->left;
     Symbol *symbol = NULL;
@@ -143,8 +157,7 @@ Value lower_index(Lower *l, const AstExpr *e) {
     if (!l->at.unchecked) selection_check(l, &selection, base.shape, lower_text(l, name->span));
     selection_extend(l, &selection, shape_slice(base.shape, count, base.shape.rank - count), e->span);
     if (symbol) {
-        for (int i = 0; i < count; i++)
-            symbol->labels[i] = symbol->labels[i] ? symbol->labels[i] : selection.labels[i];
+        for (int i = 0; i < count; i++) adopt_labels(l, symbol, i, selection.labels[i], selection.spans[i]);
         Value positions = {.shape = base.shape, .body = shape_position(l, base.shape)};
         if (symbol->buffer) check_event(l, symbol, selection_apply(l, &selection, positions), false, e->span);
     }

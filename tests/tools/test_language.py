@@ -233,6 +233,7 @@ MISTAKES = [
     ("data x, y; param b; x ~ Normal(b*Mean(y), 1)", ["`y` is missing", "line 4"]),
     ("data x, g; param b; x ~ Normal(b*g, 1)", ['"a" is no number', "line 2"]),
     ('data x, g; param b; x ~ Normal(b*(g == "d"), 1)', ['no cell "d"']),
+    ('data g, h = "g" levels ("c", "b", "a"); param a[3]; loglik a[g] - a[h]', ["both index `a`", "levels"]),
     ("data g; param c[2] ordered; g ~ OrderedLogistic(0, c)", ["levels"]),
     ("data y; x ~ Normal(0, 1)", ["holds `x`", "`data x`"]),
     ("data xx", ["no `xx`", "`x`"]),
