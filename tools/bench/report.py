@@ -107,11 +107,11 @@ def footing_table(rows: list[Row], names: list[str]) -> str:
     return table(["sampler", "runs that count", "median compile time, s"], lines)
 
 
-def tables(rows: list[Row], clock: str, one_session: bool) -> str:
-    """Wall times from different sessions, under different loads, are not worth comparing."""
+def tables(rows: list[Row], clock: str, one_sitting: bool) -> str:
+    """Wall times from different days, under different loads, are not worth comparing."""
     names = [name for name in SAMPLERS if any(row.runs.get(name) for row in rows)]
     parts = [rates_table(rows, names, clock), times_table(rows, clock), footing_table(rows, names)]
-    return "\n\n".join([gains_table(rows, clock, one_session), *parts] if "funnel" in names else parts)
+    return "\n\n".join([gains_table(rows, clock, one_sitting), *parts] if "funnel" in names else parts)
 
 
 def hardware() -> str:
