@@ -83,8 +83,7 @@ static void define_elements(Lower *l, Symbol *symbol, const AstStatement *statem
         return; /* the next pass will know better */
     Buffer *buffer = definition_buffer(l, symbol, shape);
     selection_check(l, &selection, shape, arena_format(l->arena, "`%s`", symbol->name));
-    Value positions =
-        selection_apply(l, &selection, (Value){.shape = shape, .body = shape_position(l, shape)});
+    Value positions = selection_apply(l, &selection, shape_positions(l, shape));
     check_event(l, symbol, positions, true, span);
     Piece piece = {.symbol = symbol, .positions = positions, .span = statement->span};
     piece_store(l, &piece, buffer, value, ROLE_ALWAYS);
@@ -146,9 +145,7 @@ void definition_report(Lower *l, Symbol *symbol) {
     for (int i = 0; i < variable->rank; i++) variable->size *= variable->dims[i];
     variable->buffer =
         ir_buffer(l->ir, symbol->name, MEMORY_WORK, variable->size, READS_VARYING | READS_WORK, RANGE_ANY);
-    Piece piece = {.symbol = symbol,
-                   .positions = {.shape = value.shape, .body = shape_position(l, value.shape)},
-                   .span = symbol->span};
+    Piece piece = {.symbol = symbol, .positions = shape_positions(l, value.shape), .span = symbol->span};
     check_event(l, symbol, piece.positions, false, symbol->span);
     piece_store(l, &piece, variable->buffer, value, ROLE_REPORT);
 }

@@ -67,8 +67,7 @@ void draw_lower(Lower *l, const Piece *piece, const Instance *instance, Expr val
     for (size_t i = 0; i < count; i++) {
         Expr indices[FUNNEL_MAX_RANK];
         const Scope *scope = shape_loops(l, inputs[i].shape, l->at.scope, indices);
-        Expr position = value_at(
-            l, (Value){.shape = inputs[i].shape, .body = shape_position(l, inputs[i].shape)}, indices);
+        Expr position = value_at(l, shape_positions(l, inputs[i].shape), indices);
         lower_emit(l, action_store(scope, given, ir_add(ir, next, position), value_at(l, inputs[i], indices)),
                    ROLE_DRAW, variable, piece->span);
         next = ir_plus(ir, next, (double)shape_room(l, inputs[i].shape));

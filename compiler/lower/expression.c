@@ -31,8 +31,7 @@ static Value lower_name(Lower *l, const AstExpr *e) {
         lower_fail(l, e->span, NULL, "internal error: a built-in formula has no `%s`", e->text);
     Symbol *symbol = symbol_resolve(l, e->text, e->span);
     Value value = symbol_value(l, symbol, 0, e->span);
-    check_event(l, symbol, (Value){.shape = value.shape, .body = shape_position(l, value.shape)}, false,
-                e->span);
+    check_event(l, symbol, shape_positions(l, value.shape), false, e->span);
     return value;
 }
 

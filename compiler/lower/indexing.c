@@ -158,7 +158,7 @@ Value lower_index(Lower *l, const AstExpr *e) {
     selection_extend(l, &selection, shape_slice(base.shape, count, base.shape.rank - count), e->span);
     if (symbol) {
         for (int i = 0; i < count; i++) adopt_labels(l, symbol, i, selection.labels[i], selection.spans[i]);
-        Value positions = {.shape = base.shape, .body = shape_position(l, base.shape)};
+        Value positions = shape_positions(l, base.shape);
         if (symbol->buffer) check_event(l, symbol, selection_apply(l, &selection, positions), false, e->span);
     }
     /* A density that picks one of a row's few outcomes has computed them all already. */

@@ -75,7 +75,7 @@ Expr instance_valid(Lower *l, const Instance *instance) {
 static const struct {
     const char *condition, *words;
 } structures[] = {
-    [SUPPORT_SIMPLEX] = {"x >= 0 and Abs(Sum(x) - 1) < 1e-6", "shares that sum to 1"},
+    [SUPPORT_SIMPLEX] = {IS_SIMPLEX, "shares that sum to 1"},
     [SUPPORT_CORRELATION] = {"IsCovariance(x) and Abs(Diag(x) - 1) < 1e-6", "a correlation matrix"},
     [SUPPORT_CORRELATION_FACTOR] = {"IsFactor(x) and Abs(x^2 @ Fill(1, Rows(x)) - 1) < 1e-6",
                                     "the Cholesky factor of a correlation matrix"},

@@ -142,7 +142,8 @@ Expr shape_size(Lower *l, Shape shape);
 size_t shape_room(Lower *l, Shape shape); /* the most elements it ever has */
 const char *shape_text(Lower *l, Shape shape);
 bool shape_agrees(Lower *l, Shape a, Shape b, Span span);
-Expr shape_position(Lower *l, Shape shape); /* of the general element, row-major */
+Expr shape_position(Lower *l, Shape shape);   /* of the general element, row-major */
+Value shape_positions(Lower *l, Shape shape); /* the array of them */
 const Scope *shape_loops(Lower *l, Shape shape, const Scope *parent, Expr *indices);
 Value value_of_buffer(Lower *l, Buffer *buffer, Shape shape, Expr start);
 Expr value_at(Lower *l, Value value, const Expr *indices);
@@ -300,6 +301,7 @@ Expr instance_supports(Lower *l, const Instance *instance, Value x, const Span *
 Expr instance_log_density(Lower *l, const Instance *instance, Value x);
 
 typedef enum { QUANTITY_DENSITY, QUANTITY_CDF, QUANTITY_CCDF } Quantity;
+#define IS_SIMPLEX "x >= 0 and Abs(Sum(x) - 1) < 1e-6"
 const char *support_words(Support support);
 Value lower_outcome(Lower *l, Value x, Span span,
                     const Distribution *distribution); /* refuses text, mostly */

@@ -78,8 +78,7 @@ void temporary_store(Lower *l, Temporary *t, Buffer *buffer, Value value) {
     Ir *ir = l->ir;
     Expr indices[FUNNEL_MAX_RANK], start = ir_scale(ir, (double)shape_room(l, value.shape), t->inner_slot);
     const Scope *scope = shape_loops(l, value.shape, t->scope, indices);
-    Expr position =
-        value_at(l, (Value){.shape = value.shape, .body = shape_position(l, value.shape)}, indices);
+    Expr position = value_at(l, shape_positions(l, value.shape), indices);
     LIST_PUSH(l->arena, t->actions,
               action_store(scope, buffer, ir_add(ir, start, position), value_at(l, value, indices)));
 }

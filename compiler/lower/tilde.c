@@ -98,10 +98,6 @@ static void prior(Lower *l, Piece piece, const Instance *instance) {
     lower_term(l, term);
 }
 
-static Value all_positions(Lower *l, Shape shape) {
-    return (Value){.shape = shape, .body = shape_position(l, shape)};
-}
-
 static bool ends_with_shape(Shape shape, Shape end) {
     return shape.rank >= end.rank &&
            !memcmp(shape.dims + shape.rank - end.rank, end.dims, end.rank * sizeof(Expr));
@@ -145,7 +141,7 @@ static Value target_positions(Lower *l, Symbol *symbol, const AstExpr *target, c
     }
     selection_check(l, &selection, shape, arena_format(l->arena, "`%s`", symbol->name));
     symbol_variable(l, symbol);
-    return selection_apply(l, &selection, all_positions(l, shape));
+    return selection_apply(l, &selection, shape_positions(l, shape));
 }
 
 /* A row with some cells missing is an observation whose other cells are unknowns. */

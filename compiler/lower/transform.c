@@ -181,7 +181,7 @@ void transform_declared(Lower *l, Symbol *symbol, Range prior) {
                    "`%s` must be a vector", symbol->name);
     Expr indices[FUNNEL_MAX_RANK], bounds[2] = {ir_constant(ir, prior.lower), ir_constant(ir, prior.upper)};
     l->at.scope = shape_loops(l, shape_slice(shape, 0, outer), NULL, indices);
-    Value positions = {.shape = shape, .body = shape_position(l, shape)};
+    Value positions = shape_positions(l, shape);
     Piece piece = {symbol, value_row(l, positions, indices, outer), symbol->span, ROLE_TRANSFORM, 0};
     for (int i = 0; i < 2 && constraint == AST_INTERVAL; i++) {
         Value pair[2] = {positions, symbol->declared_bounds[i]};
@@ -194,7 +194,7 @@ void transform_declared(Lower *l, Symbol *symbol, Range prior) {
     library_bind(l, names, "x", piece_load(l, &piece, symbol->variable->buffer));
     static const char *const conditions[] = {[AST_INTERVAL] = "lower <= x and x <= upper",
                                              [AST_ORDERED] = "n = Length(x); x[1:n-1] <= x[2:n]",
-                                             [AST_SIMPLEX] = "x >= 0 and Abs(Sum(x) - 1) < 1e-6"};
+                                             [AST_SIMPLEX] = IS_SIMPLEX};
     lower_term(l,
                (Term){.value = ir->zero,
                       .valid = value_all(l, library_formula(l, names, conditions[constraint], symbol->span)),

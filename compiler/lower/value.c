@@ -86,6 +86,10 @@ Expr shape_position(Lower *l, Shape shape) {
     return position;
 }
 
+Value shape_positions(Lower *l, Shape shape) {
+    return (Value){.shape = shape, .body = shape_position(l, shape)};
+}
+
 const Scope *shape_loops(Lower *l, Shape shape, const Scope *parent, Expr *indices) {
     for (int i = 0; i < shape.rank; i++) {
         parent = scope_loop(l->ir, parent, shape.dims[i]);
