@@ -109,13 +109,20 @@ int action_writes(const Action *action, Buffer **written) {
     return count;
 }
 
-BufferList action_reads(Ir *ir, const Action *action) {
+ExprList action_loads(Ir *ir, const Action *action) {
     ExprList loads = {0};
-    BufferList buffers = {0};
+    for (const Scope *scope = action->scope; scope; scope = scope->parent)
+        ir_find_loads(ir, scope->limit, READS_WORK, &loads);
     ir_find_loads(ir, action->index, READS_WORK, &loads);
     ir_find_loads(ir, action->value, READS_WORK, &loads);
     for (size_t i = 0; action->visit && i < action->visit->count; i++)
         ir_find_loads(ir, action->visit->values[i], READS_WORK, &loads);
+    return loads;
+}
+
+BufferList action_reads(Ir *ir, const Action *action) {
+    ExprList loads = action_loads(ir, action);
+    BufferList buffers = {0};
     LIST_EACH (load, loads) {
         LIST_PUSH(ir->arena, buffers, (*load)->buffer);
     }

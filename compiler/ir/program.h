@@ -120,7 +120,8 @@ Action action_replace(Ir *ir, Action action, Expr var, Expr value);
 /* Gives how many buffers it wrote to `written`, which has room for CALL_MAX_OPERANDS. */
 int action_writes(const Action *action, Buffer **written);
 
-/* The work buffers that it reads. */
+/* Its loads of work buffers, those of its guards among them; and the work buffers that it reads at all. */
+ExprList action_loads(Ir *ir, const Action *action);
 BufferList action_reads(Ir *ir, const Action *action);
 
 /* Drops actions whose work is never read, and sorts the rest so that each follows those it reads, with the

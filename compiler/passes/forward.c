@@ -36,10 +36,8 @@ static Expr forward_rule(Rewriter *rewriter, Expr e) {
 }
 
 static void note_reads(Ir *ir, const Map *arrays, const Action *action) {
-    ExprList loads = {0};
-    ir_find_loads(ir, action->index, READS_WORK, &loads);
-    ir_find_loads(ir, action->value, READS_WORK, &loads);
-    for (int i = 0; action->call && i < action->call->count; i++) {
+    ExprList loads = action_loads(ir, action);
+for (int i = 0; action->call && i < action->call->count; i++) {
         Array *array = map_get(arrays, action->call->buffers[i], NULL);
         if (array) array->must_stay = true;
     }

@@ -98,6 +98,36 @@ START_TEST(the_triangle_keeps_its_digits) {
 }
 END_TEST
 
+static const char *const rewritten[] = {
+    /* Only the guard of an unswitched loop reads the array. */
+    "data y; r[1:10] ~ Exponential(1); param a; loglik If(r[7] > 0.1, -Exp(a*y), -Exp(-a*y))",
+};
+
+START_TEST(a_rewrite_agrees_with_the_unoptimised_interpreter) {
+    enum { ROWS = 1003, MOST = ROWS + 200 };
+    const char *text = rewritten[_i / 3];
+    funnel_data *data = table(ROWS, 0, NULL);
+    funnel_model_options options[] = {{.engine = FUNNEL_ENGINE_INTERP, .unoptimised = true},
+                                      {.vector_width = 2 << _i % 3}};
+    double position[MOST], grad[2][MOST] = {0}, logp[2];
+    for (int i = 0; i < MOST; i++) position[i] = 0.7 * sin(i + 1);
+    for (int route = 0; route < 2; route++) {
+        funnel_error error;
+        funnel_model *model = funnel_model_new(text, strlen(text), data, &options[route], &error);
+        ck_assert_msg(model, "%s", error.message);
+        funnel_evaluator *evaluator = funnel_evaluator_new(model, FUNNEL_UNCONSTRAINED, &error);
+        ck_assert_msg(evaluator, "%s", error.message);
+        logp[route] = funnel_log_density_gradient(evaluator, position, grad[route]);
+        funnel_evaluator_free(evaluator);
+        funnel_model_free(model);
+    }
+    ck_assert_double_eq_tol(logp[1], logp[0], 1e-11 * (1 + fabs(logp[0])));
+    for (int i = 0; i < MOST; i++)
+        ck_assert_double_eq_tol(grad[1][i], grad[0][i], 1e-9 * (1 + fabs(grad[0][i])));
+    funnel_data_free(data);
+}
+END_TEST
+
 START_TEST(the_terms_of_a_coordinate_change_as_the_whole_does) {
     funnel_data *data = table(500, 0, NULL);
     const char *text = "data y, x, k, g; s ~ HalfNormal(1); a[1:50] ~ Normal(0, sd=s); c[1:50] ~ Gamma(2, "
@@ -128,6 +158,8 @@ END_TEST
 SUITE(passes) {
     tcase_add_loop_test(tests, code_does_not_grow_with_the_rows, 0, sizeof models / sizeof *models);
     tcase_add_test(tests, the_triangle_keeps_its_digits);
+    tcase_add_loop_test(tests, a_rewrite_agrees_with_the_unoptimised_interpreter, 0,
+                        3 * (sizeof rewritten / sizeof *rewritten));
     tcase_add_loop_test(tests, the_terms_of_a_coordinate_change_as_the_whole_does, FUNNEL_ENGINE_JIT,
                         FUNNEL_ENGINE_INTERP + 1);
 }

@@ -185,9 +185,9 @@ void random_model_init(RandomModel *model, uint64_t seed) {
     *model = (RandomModel){.seed = seed};
     Generator generator = {.model = model, .arena = &model->arena};
     rng_init(&generator.rng, seed, 0, RNG_CHECK);
-    static const size_t row_limits[] = {3, 10, 20, 40, 80, 400};
+    static const size_t row_limits[] = {3, 10, 20, 40, 80, 400, 1200};
     model->rows = below(&generator, row_limits[below(&generator, sizeof row_limits / sizeof *row_limits)]);
-    model->groups = 1 + below(&generator, chance(&generator, 0.8) ? 5 : 20);
+    model->groups = 1 + below(&generator, chance(&generator, 0.7) ? 5 : chance(&generator, 0.7) ? 20 : 80);
     model->columns = 1 + below(&generator, chance(&generator, 0.8) ? 4 : 20);
 
     size_t distinct = chance(&generator, 0.3) ? 1 + below(&generator, 20) : model->rows;

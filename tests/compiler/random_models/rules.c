@@ -247,7 +247,8 @@ const Rule rules[] = {
          "<new1> ~ Poisson(<s>)\n<y> ~ Normal(<new1> * <a>, 4)",
 
          /* Terms written out. */
-         "loglik <x>$ * <real>", "logprior <!real>", "logprior -Sum(<v>^2)", "(<!real>)^2 + <!positive>",
+         "loglik <x>$ * <real>", "loglik If(<sv>[J] > <k>, -Exp(<a1> * <x1>$), <real> * <x1>$)",
+ "logprior <!real>", "logprior -Sum(<v>^2)", "(<!real>)^2 + <!positive>",
          "loglik Log(<positive> + <dose>$)", "loglik -<s> * Softplus(<x>$ * <eta>)", "loglik <a> * Log1p(<unit> * <flag>$)",
          "if N > 5 { logprior <!real> } else { loglik <!real> }", "for j in 2:J { logprior -(<v1>[j] - <v1>[j-1])^2 }",
          "loglik Sum(<x1>$ * <real1>)^2 / (N + 1)^2 || loglik (<x1>$ @ (<real1> + 0 * <x1>$))^2 / (N + 1)^2", "loglik LogSumExp(Concat(<a>, <x> * <a>))"),
