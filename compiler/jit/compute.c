@@ -104,10 +104,10 @@ static Llvm call_function(Emitter *e, Expr node, Llvm *in, bool varies) {
 
 /* NaN wins. */
 static Llvm extreme(Emitter *e, Expr node, Llvm a, Llvm b) {
-    Llvm first = LLVMBuildFCmp(e->builder, node->op == OP_MAX ? LLVMRealOGT : LLVMRealOLT, a, b, "");
-    if (!ir_is_constant(node->in[0]) || isnan(node->in[0]->number))
-        first = LLVMBuildOr(e->builder, first, LLVMBuildFCmp(e->builder, LLVMRealUNO, a, a, ""), "");
-    return LLVMBuildSelect(e->builder, first, a, b, "");
+    if (ir_is_constant(node->in[1]) && !isnan(node->in[1]->number)) return vector_extreme(e, node->op, b, a);
+    Llvm result = vector_extreme(e, node->op, a, b);
+    if (ir_is_constant(node->in[0]) && !isnan(node->in[0]->number)) return result;
+    return LLVMBuildSelect(e->builder, LLVMBuildFCmp(e->builder, LLVMRealUNO, a, a, ""), a, result, "");
 }
 
 static Llvm real_op(Emitter *e, Expr node, Llvm *in, bool varies) {

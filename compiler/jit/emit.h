@@ -13,7 +13,7 @@ typedef enum { TYPE_REAL, TYPE_BOOL, TYPE_INT } Type;
 /* A register. An integer that varies by lane is `value` plus `stride` per lane, or else `indices`. */
 typedef struct {
     Type type;
-    bool varies;
+    bool varies, is_carried; /* the second, of a load that the pass before left in a register */
     Llvm value, indices;
     int64_t stride;
     Llvm table; /* where the indices were loaded from, if they are those entries plus `offset` */
@@ -49,7 +49,8 @@ typedef struct {
     const Linkage *linkage;
     Llvm function, spill, entry_end, *linked;
     LLVMTypeRef real, integer, pointer, vector, index, index_vector;
-    Operand *registers, *twins; /* the second, of a loop that takes two vectors a pass */
+    Operand *registers;
+    LIST(Llvm) handovers; /* stack arrays, which pass values between the stages of a loop */
     Cell *cells;
     Map written; /* by step, the scalar that it stored */
     size_t work_size;
@@ -65,9 +66,44 @@ typedef struct {
     } loop;
 } Emitter;
 
+/* A part of a cell that was reset outside a loop or guard, and is updated within it. */
+typedef struct {
+    Llvm *part, before, phi;
+} Carried;
+
+typedef LIST(Carried) CarriedList;
+
 /* emit.c. Returns the size of the work memory that the function needs. */
 size_t emit_kernel(Emitter *e, const char *name, const Kernel *kernel, const Linkage *linkage);
 LLVMBasicBlockRef emit_block(Emitter *e, const char *name);
+Llvm continue_in(Emitter *e, LLVMBasicBlockRef block); /* gives the branch */
+Llvm phi_from(Emitter *e, Llvm value, LLVMBasicBlockRef block);
+bool updates_cell(const Step *step);
+CarriedList carried_by(Emitter *e, StepList steps, bool in_vector);
+LLVMBasicBlockRef begin_if(Emitter *e, Llvm condition, LLVMBasicBlockRef *after);
+void end_if(Emitter *e, CarriedList carried, LLVMBasicBlockRef from, LLVMBasicBlockRef after);
+void set_register(Emitter *e, const Step *step, Operand operand);
+void emit_step(Emitter *e, const Step *step);
+void emit_steps(Emitter *e, StepList steps);
+
+/* loop.c. A circuit is the control flow of a loop that runs at least once. */
+typedef struct {
+    LLVMBasicBlockRef body;
+    Llvm entering, counter;
+    CarriedList carried;
+} Circuit;
+
+Circuit circuit_open(Emitter *e, Llvm first, CarriedList carried);
+
+/* With no `end`, it runs once. Gives the first instruction after the body. */
+Llvm circuit_close(Emitter *e, Circuit circuit, int64_t step, Llvm end);
+bool is_vector_loop(const Emitter *e, const Step *step);
+void begin_lanes(Emitter *e, Llvm counter, Llvm end);
+void emit_vector_loop(Emitter *e, const Step *step, Llvm first, Llvm end);
+void emit_loop(Emitter *e, const Step *step);
+
+/* stages.c. Of the open vector loop. False, with nothing emitted, if it would not pay. */
+bool emit_in_stages(Emitter *e, Llvm first, Llvm end);
 
 /* operand.c */
 Llvm emit_int(Emitter *e, int64_t number);
@@ -107,4 +143,8 @@ Llvm emit_lane_sum(Emitter *e, Llvm vector);
 Llvm vector_exp(Emitter *e, Llvm x, Range range, bool minus_one);
 Llvm vector_mantissa(Emitter *e, Llvm x, bool is_normal, Llvm *exponent);
 Llvm vector_log(Emitter *e, Llvm x);
+Llvm vector_extreme(Emitter *e, Op op, Llvm a, Llvm b); /* b, if either is NaN */
 Llvm vector_log1p(Emitter *e, Llvm x, Range range);
+
+/* Needs AVX-512. Chooses among 16 doubles by the last four bits of each 64-bit place. */
+Llvm vector_pick(Emitter *e, Llvm low, Llvm high, Llvm places);

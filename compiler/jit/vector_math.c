@@ -1,4 +1,4 @@
-/* Inline vector exp and log. Their polynomials are Chebyshev fits, with errors of 2e-17 and below. */
+/* Inline vector exp and log. Their polynomials are Chebyshev fits, with errors of 3e-17 and below. */
 #include "compiler/jit/emit.h"
 
 #include <float.h>
@@ -8,6 +8,8 @@ static const double LN2_HIGH = 0x1.62e42fee00000p-1, LN2_LOW = 0x1.a39ef35793c76
 
 /* Adding this rounds to a whole number, and leaves it in the low bits. */
 static const double ROUNDER = 0x1.8p52;
+
+enum { CURRENT_ROUNDING = 4 };
 
 static Llvm multiply_add(Emitter *e, Llvm a, Llvm b, Llvm c) {
     return emit_math(e, "llvm.fmuladd", a, b, c);
@@ -55,7 +57,6 @@ static Llvm rounded_product(Emitter *e, Llvm x, double factor) {
 
 /* On all lanes, in the current rounding mode. */
 static Llvm avx512(Emitter *e, const char *name, Llvm x, Llvm second) {
-    enum { CURRENT_ROUNDING = 4 };
     Llvm arguments[] = {x, second, x, LLVMConstAllOnes(LLVMInt8TypeInContext(e->context)),
                         LLVMConstInt(e->index, CURRENT_ROUNDING, false)};
     if (!second) arguments[1] = x;
@@ -71,6 +72,63 @@ static Llvm scaled(Emitter *e, Llvm x, Llvm k) {
                          power_of_two(e, LLVMBuildFSub(b, k, half, "")), "");
 }
 
+Llvm vector_extreme(Emitter *e, Op op, Llvm a, Llvm b) {
+    if (e->has_avx512 && LLVMTypeOf(a) == e->vector)
+        return emit_intrinsic(e, op == OP_MAX ? "llvm.x86.avx512.max.pd.512" : "llvm.x86.avx512.min.pd.512",
+                              NULL, 0, (Llvm[]){a, b, LLVMConstInt(e->index, CURRENT_ROUNDING, false)}, 3);
+    return LLVMBuildSelect(
+        e->builder, LLVMBuildFCmp(e->builder, op == OP_MAX ? LLVMRealOGT : LLVMRealOLT, a, b, ""), a, b, "");
+}
+
+Llvm vector_pick(Emitter *e, Llvm low, Llvm high, Llvm places) {
+    return emit_intrinsic(e, "llvm.x86.avx512.vpermi2var.pd.512", NULL, 0, (Llvm[]){low, places, high}, 3);
+}
+
+static Llvm look_up(Emitter *e, const double table[2 * TILE_ROWS], Llvm places) {
+    Llvm entries[2 * TILE_ROWS];
+    for (int i = 0; i < 2 * TILE_ROWS; i++) entries[i] = emit_number(e, table[i], NULL);
+    return vector_pick(e, LLVMConstVector(entries, TILE_ROWS),
+                       LLVMConstVector(entries + TILE_ROWS, TILE_ROWS), places);
+}
+
+static Llvm less_multiple(Emitter *e, Llvm x, Llvm k) {
+    return multiply_add(e, k, number(e, -LN2_LOW), multiply_add(e, k, number(e, -LN2_HIGH), x));
+}
+
+/* With k a multiple of 1/16, exp(x) = 2^floor(k) 2^(k - floor(k)) exp(r), and the middle factor is in a
+ * table. */
+static Llvm exp_by_table(Emitter *e, Llvm x) {
+    static const double powers[] = {0x1p+0,
+                                    0x1.0b5586cf9890fp+0,
+                                    0x1.172b83c7d517bp+0,
+                                    0x1.2387a6e756238p+0,
+                                    0x1.306fe0a31b715p+0,
+                                    0x1.3dea64c123422p+0,
+                                    0x1.4bfdad5362a27p+0,
+                                    0x1.5ab07dd485429p+0,
+                                    0x1.6a09e667f3bcdp+0,
+                                    0x1.7a11473eb0187p+0,
+                                    0x1.8ace5422aa0dbp+0,
+                                    0x1.9c49182a3f09p+0,
+                                    0x1.ae89f995ad3adp+0,
+                                    0x1.c199bdd85529cp+0,
+                                    0x1.d5818dcfba487p+0,
+                                    0x1.ea4afa2a490dap+0};
+    static const double relative_errors[] = {
+        0,           8.1893e-17,  -2.7939e-17, 7.8266e-17, 3.3485e-17, 3.7509e-17, 1.9573e-17, 5.6865e-17,
+        -6.8358e-17, -2.3591e-17, 5.1548e-17,  1.5341e-17, 4.8752e-17, 1.6855e-17, 1.7901e-17, -5.5451e-17};
+    static const double series[] = {0.5, 0x1.55555554dd388p-3, 0x1.555555551946fp-5, 0x1.11120b03cd855p-7,
+                                    0x1.6c17bb5ebddb4p-10};
+    LLVMBuilderRef b = e->builder;
+    Llvm shifted = multiply_add(e, x, number(e, M_LOG2E), number(e, ROUNDER / 16)),
+         places = as_bits(e, shifted);
+    Llvm k = LLVMBuildFSub(b, shifted, number(e, ROUNDER / 16), ""), r = less_multiple(e, x, k);
+    Llvm square = LLVMBuildFMul(b, r, r, ""), power = look_up(e, powers, places);
+    Llvm excess = multiply_add(e, square, polynomial(e, r, square, series, sizeof series / sizeof *series),
+                               LLVMBuildFAdd(b, r, look_up(e, relative_errors, places), ""));
+    return scaled(e, multiply_add(e, excess, power, power), k);
+}
+
 Llvm vector_exp(Emitter *e, Llvm x, Range range, bool minus_one) {
     /* (exp(r) - 1 - r) / r^2, for |r| up to log(2) / 2 */
     static const double series[] = {0x1.0000000000001p-1,  0x1.5555555555556p-3,  0x1.5555555553d37p-5,
@@ -78,10 +136,10 @@ Llvm vector_exp(Emitter *e, Llvm x, Range range, bool minus_one) {
                                     0x1.a019b8ca26fcfp-16, 0x1.71de0d85293b8p-19, 0x1.2891d4ffbb0f9p-22,
                                     0x1.af390ba7e6f47p-26};
     LLVMBuilderRef b = e->builder;
-    x = where(e, x, LLVMRealOLT, -746, number(e, -746), x);
-    if (range.upper > 0) x = where(e, x, LLVMRealOGT, 710, number(e, 710), x);
-    Llvm k = rounded_product(e, x, M_LOG2E);
-    Llvm r = multiply_add(e, k, number(e, -LN2_LOW), multiply_add(e, k, number(e, -LN2_HIGH), x));
+    x = vector_extreme(e, OP_MAX, number(e, -746), x);
+    if (range.upper > 0) x = vector_extreme(e, OP_MIN, number(e, 710), x);
+    if (e->has_avx512 && !minus_one) return exp_by_table(e, x);
+    Llvm k = rounded_product(e, x, M_LOG2E), r = less_multiple(e, x, k);
     Llvm square = LLVMBuildFMul(b, r, r, "");
     Llvm excess =
         multiply_add(e, square, polynomial(e, r, square, series, sizeof series / sizeof *series), r);

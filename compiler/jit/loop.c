@@ -1,0 +1,151 @@
+/* Scalar and vector loops. */
+#include "compiler/jit/emit.h"
+
+static bool can_vectorise(StepList steps, Expr var) {
+    LIST_EACH (step, steps) {
+        if (step->kind == STEP_CALL ||
+            (step->scope && (ir_uses(step->scope->limit, var) || !can_vectorise(step->body, var))))
+            return false;
+    }
+    return true;
+}
+
+bool is_vector_loop(const Emitter *e, const Step *step) {
+    return step->kind == STEP_LOOP && step->scope->parallel && e->width > 1 && ir_extent(step->node) > 2 &&
+           ir_extent(step->node) < INT32_MAX && can_vectorise(step->body, step->node);
+}
+
+Circuit circuit_open(Emitter *e, Llvm first, CarriedList carried) {
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(e->builder);
+    Circuit circuit = {.body = emit_block(e, "loop"), .carried = carried};
+    circuit.entering = continue_in(e, circuit.body);
+    circuit.counter = phi_from(e, first, before);
+    LIST_EACH (item, carried) {
+        *item->part = item->phi = phi_from(e, *item->part, before);
+    }
+    return circuit;
+}
+
+Llvm circuit_close(Emitter *e, Circuit circuit, int64_t step, Llvm end) {
+    LLVMBuilderRef b = e->builder;
+    LLVMBasicBlockRef last = LLVMGetInsertBlock(b), done = emit_block(e, "done");
+    if (!end) return continue_in(e, done);
+    Llvm next = LLVMBuildNSWAdd(b, circuit.counter, emit_int(e, step), "");
+    Llvm goes_on = LLVMBuildICmp(b, step < 0 ? LLVMIntSGT : LLVMIntSLT, next, end, "");
+    LLVMBuildCondBr(b, goes_on, circuit.body, done);
+    LLVMAddIncoming(circuit.counter, &next, &last, 1);
+    LIST_EACH (item, circuit.carried) {
+        LLVMAddIncoming(item->phi, item->part, &last, 1);
+    }
+    LLVMPositionBuilderAtEnd(b, done);
+    return next;
+}
+
+static int count_writes(StepList steps, const Buffer *buffer) {
+    int count = 0;
+    LIST_EACH (step, steps) {
+        count +=
+            step->call ? 2 : (step->kind == STEP_STORE || step->kind == STEP_ADD) && step->buffer == buffer;
+        count += count_writes(step->body, buffer);
+    }
+    return count;
+}
+
+/* The write whose value a load reads on the next pass, so that it can stay in a register. */
+static const Step *feeding_write(const Step *loop, const Step *load) {
+    double read_at, written_at, stride;
+    if (load->kind != STEP_LOAD || load->buffer->memory != MEMORY_WORK ||
+        ir_without_offset(load->node->in[0], &read_at) != loop->node)
+        return NULL;
+    stride = loop->scope->reversed ? -1 : 1;
+    for (const Step *write = load + 1; write < loop->body.items + loop->body.count; write++)
+        if ((write->kind == STEP_STORE || write->kind == STEP_ADD) && write->buffer == load->buffer)
+            return ir_without_offset(write->node, &written_at) == loop->node &&
+                           written_at == read_at + stride && count_writes(loop->body, load->buffer) == 1
+                       ? write
+                       : NULL;
+    return NULL;
+}
+
+typedef struct {
+    const Step *load, *write;
+    Llvm first;
+} Recurrence;
+
+static void emit_scalar_loop(Emitter *e, const Step *step, Llvm count) {
+    LLVMBuilderRef b = e->builder;
+    bool reversed = step->scope->reversed;
+    Llvm first = reversed ? LLVMBuildNSWSub(b, count, emit_int(e, 1), "") : emit_int(e, 0);
+    LIST(Recurrence) recurrences = {0};
+    LIST_EACH (load, step->body) {
+        const Step *write = step->scope->parallel || e->loop.step ? NULL : feeding_write(step, load);
+        if (!write) continue;
+        double offset;
+        ir_without_offset(load->node->in[0], &offset);
+        Llvm address =
+            emit_address(e, load->buffer, LLVMBuildNSWAdd(b, first, emit_int(e, (int64_t)offset), ""));
+        LIST_PUSH(e->arena, recurrences, (Recurrence){load, write, LLVMBuildLoad2(b, e->real, address, "")});
+    }
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(b);
+    Circuit circuit = circuit_open(e, first, carried_by(e, step->body, e->loop.step));
+    LIST_EACH (recurrence, recurrences) {
+        set_register(e, recurrence->load,
+                     (Operand){.value = phi_from(e, recurrence->first, before), .is_carried = true});
+    }
+    set_register(e, step, (Operand){.type = TYPE_INT, .value = circuit.counter});
+    emit_steps(e, step->body);
+    LLVMBasicBlockRef last = LLVMGetInsertBlock(b);
+    LIST_EACH (recurrence, recurrences) {
+        LLVMAddIncoming(e->registers[recurrence->load->result].value,
+                        (Llvm[]){map_get(&e->written, recurrence->write, NULL)}, &last, 1);
+    }
+    circuit_close(e, circuit, reversed ? -1 : 1, reversed ? emit_int(e, -1) : count);
+}
+
+void begin_lanes(Emitter *e, Llvm counter, Llvm end) {
+    const Step *step = e->loop.step;
+    Expr limit = step->scope->limit;
+    set_register(e, step, (Operand){.type = TYPE_INT, .varies = true, .value = counter, .stride = 1});
+    e->loop.remaining = LLVMBuildNSWSub(e->builder, end, counter, "remaining");
+    e->loop.mask = NULL;
+    if (ir_is_constant(limit) && fmod(limit->number, e->width) == 0) return;
+    Llvm left = emit_splat(e, LLVMBuildTrunc(e->builder, e->loop.remaining, e->index, ""));
+    e->loop.mask = LLVMBuildICmp(e->builder, LLVMIntSLT, emit_iota(e, e->index, 1), left, "mask");
+}
+
+void emit_vector_loop(Emitter *e, const Step *step, Llvm first, Llvm end) {
+    e->loop.step = step;
+    e->loop.inner_passes = 1;
+    e->loop.shadows.count = 0;
+    if (!emit_in_stages(e, first, end)) {
+        Circuit circuit = circuit_open(e, first, carried_by(e, step->body, true));
+        e->loop.preheader_end = circuit.entering;
+        begin_lanes(e, circuit.counter, end);
+        emit_steps(e, step->body);
+        circuit_close(e, circuit, e->width, ir_extent(step->node) > (size_t)e->width ? end : NULL);
+    }
+    emit_fold_shadows(e);
+    e->loop.step = NULL;
+    e->loop.mask = NULL;
+}
+
+void emit_loop(Emitter *e, const Step *step) {
+    bool vectorised = !e->loop.step && is_vector_loop(e, step);
+    Llvm count = operand_int(e, &e->registers[step->in[0]]);
+    CarriedList carried = carried_by(e, step->body, vectorised || e->loop.step);
+    LLVMBasicBlockRef after = NULL, from = NULL;
+    if (step->scope->limit->range.lower < 1)
+        from = begin_if(e, LLVMBuildICmp(e->builder, LLVMIntSGT, count, emit_int(e, 0), ""), &after);
+    double inner_passes = e->loop.inner_passes, passes = e->passes, extent = (double)ir_extent(step->node);
+    e->passes *= vectorised ? ceil(extent / e->width) * e->width : extent;
+    e->loop.inner_passes *= extent;
+    e->depth++;
+    if (vectorised)
+        emit_vector_loop(e, step, emit_int(e, 0), count);
+    else
+        emit_scalar_loop(e, step, count);
+    e->depth--;
+    e->loop.inner_passes = inner_passes;
+    e->passes = passes;
+    if (from) end_if(e, carried, from, after);
+}
