@@ -88,6 +88,10 @@ struct funnel_density {
     void (*values)(void *workspace, const double *position, Rng *rng,
                    double *values); /* null: the position */
 
+    /* Lets the workspace spread long loops over this many threads, the caller's among them, until it is
+     * freed. No result changes. Call it at most once. */
+    void (*use_threads)(void *workspace, size_t threads);
+
     /* Overwrites the coordinates of the parameter values that are not NaN in `start`. Fails, naming the
      * value, if one is outside its support. */
     funnel_status (*place)(void *workspace, const double *start, double *position, funnel_error *error);

@@ -43,10 +43,11 @@ static inline double load(const Machine *machine, const Step *step) {
 static inline void update(const Machine *machine, const Step *step) {
     double *element = element_of(machine, step), value = machine->registers[step->in[1]];
     if (element)
-        *element = step->kind == STEP_STORE   ? value
-                   : step->kind == STEP_ADD   ? *element + value
-                   : step->kind == STEP_RAISE ? scalar_max(*element, value)
-                                              : *element + log(value);
+        *element = step->kind == STEP_STORE ? value
+                   : step->kind == STEP_ADD ? *element + value
+                   : step->kind == STEP_RAISE
+                       ? scalar_max(*element, value)
+                       : *element + (step->buffer->of_excesses ? log1p(value) : log(value));
 }
 
 static void call_routine(const Machine *machine, const Step *step) {

@@ -110,6 +110,7 @@ static void node_derive(Ir *ir, Node *node) {
     for (int i = 0; i < node->arity; i++) {
         Expr operand = node->in[i];
         bool steers = node->op == OP_LOAD || (node->op == OP_SELECT && i == 0) ||
+                      (node->op == OP_SLOPE && i == 2) ||
                       (node->op < OP_CONSTANT && op_info[node->op].is_step) ||
                       (node->function && node->function->partials[i] == ir->zero);
         node->reads |= steers ? operand->reads & ~READS_ACTIVE : operand->reads;

@@ -46,8 +46,20 @@ typedef enum {
     MEMORY_WORK,
     MEMORY_STATE, /* lasts between calls, and is shared by a model's kernels */
     MEMORY_STATIC,
+    MEMORY_PART, /* of one part of a loop that threads share */
     MEMORY_CELL, /* one accumulator, in a register */
 } Memory;
+
+/* The start of the state memory. The first two hold pointers. */
+enum {
+    STATE_RNG,
+    STATE_CREW,
+    STATE_WEIGHT,
+    STATE_LIKELIHOOD,
+    STATE_COORDINATE,
+    STATE_DISTRUST,
+    STATE_HEADER = TILE_ROWS
+};
 
 /* Each element is stored once, or added to and then read, so a load always sees the final value. */
 typedef struct Buffer {
@@ -60,6 +72,7 @@ typedef struct Buffer {
     int32_t *integers;  /* in their place, for a table of indices */
     bool padded;        /* see PADDING */
     bool accumulated;   /* starts at zero */
+    bool of_excesses;   /* a cell's logs are of 1 plus each value, which is not negative */
     const Scope *reset; /* the loop before which a cell starts again; null for the program's start */
     Expr seed;          /* the derivative of the result by a cell that sums terms */
     struct Buffer *adjoint;

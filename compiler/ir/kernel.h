@@ -35,6 +35,16 @@ struct Step {
     const int *arguments; /* of a call or visit */
 };
 
+static inline bool step_writes(const Step *step) {
+    return step->kind >= STEP_STORE && step->kind <= STEP_RAISE;
+}
+
+/* How many of `in` it reads. */
+static inline int step_arity(const Step *step) {
+    if (step->kind == STEP_COMPUTE) return step->node->arity;
+    return step_writes(step) ? 2 : step->kind == STEP_LOAD || step->scope;
+}
+
 typedef struct {
     StepList steps;
     BufferList zeroed; /* at the start */

@@ -59,7 +59,11 @@ static inline double scalar_tile(double row, double width) {
     /* 1 if the ranges prove a; open until the parameters' ranges are known. */                             \
     X(KNOWN, "known", 1, true, 0, (a != 0))                                                                 \
     /* a, with no derivative. */                                                                            \
-    X(FREEZE, "freeze", 1, true, 0, a)
+    X(FREEZE, "freeze", 1, true, 0, a)                                                                      \
+    /* a, which is a function of b alone with the derivative c. */                                          \
+    X(SLOPE, "slope", 3, false, 0, a)                                                                       \
+    /* a, a condition that seldom fails. */                                                                 \
+    X(USUALLY, "usually", 1, true, 0, a)
 
 typedef enum {
 #define X(name, ...) OP_##name,

@@ -129,7 +129,9 @@ static Range compute(const Node *node, Range a, Range b, Range c) {
     case OP_CLAMP: return (Range){0, fmax(b.upper - 1, 0), true, false};
     case OP_TILE: return (Range){0, scalar_tile(a.upper, b.upper), true, false};
     case OP_KNOWN: return truth(false, false);
-    case OP_FREEZE: return a;
+    case OP_FREEZE:
+    case OP_SLOPE:
+    case OP_USUALLY: return a;
     }
     return RANGE_ANY;
 }

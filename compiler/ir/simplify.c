@@ -96,6 +96,17 @@ static bool has_cheap_log(Expr e) {
     return ir_is_data(e) || e->op == OP_EXP;
 }
 
+/* The log of a product that has exponentials among its factors, or null. */
+static Expr log_around_exps(Ir *ir, Expr product) {
+    ExprList factors = {0}, exponents = {0}, rest = {0};
+    ir_split_product(ir, product, &factors);
+    LIST_EACH (factor, factors) {
+        bool is_exp = (*factor)->op == OP_EXP && (*factor)->vars;
+        LIST_PUSH(ir->arena, *(is_exp ? &exponents : &rest), is_exp ? (*factor)->in[0] : *factor);
+    }
+    return exponents.count ? ir_add(ir, ir_log(ir, ir_product(ir, rest)), ir_total(ir, exponents)) : NULL;
+}
+
 static Expr simplify_log(Ir *ir, Expr a) {
     Expr x = a->in[0], y = a->in[1];
     if (a->op == OP_EXP) return x;
@@ -107,7 +118,7 @@ static Expr simplify_log(Ir *ir, Expr a) {
     if ((a->op == OP_MUL || a->op == OP_DIV) && !ir_is_data(a) && is_positive(x) && is_positive(y) &&
         (has_cheap_log(x) || has_cheap_log(y) || x == y))
         return ir_op(ir, a->op == OP_MUL ? OP_ADD : OP_SUB, ir_log(ir, x), ir_log(ir, y), NULL);
-    return NULL;
+    return a->op == OP_MUL && ir_is_active(a) ? log_around_exps(ir, a) : NULL;
 }
 
 static Expr truth_of(Ir *ir, Expr a) {
@@ -116,6 +127,8 @@ static Expr truth_of(Ir *ir, Expr a) {
 
 static Expr simplify_comparison(Ir *ir, Op op, Expr a, Expr b) {
     if (op == OP_EQ && b->op == OP_FLOOR && b->in[0] == a) return ir_eq(ir, b, a);
+    if (op == OP_LT && a == ir->zero && b->op == OP_EXP && b->range.wild && !ir_is_data(b))
+        return ir_lt(ir, ir_constant(ir, -INFINITY), b->in[0]);
     if (op == OP_NE && b == ir->zero && range_is_boolean(a->range)) return a;
     if (has_offset(a) && ir_is_constant(b) && is_exact(b))
         return ir_op(ir, op, a->in[0], ir_sub(ir, b, a->in[1]), NULL);
@@ -124,6 +137,24 @@ static Expr simplify_comparison(Ir *ir, Op op, Expr a, Expr b) {
     if (op == OP_LE && ((ir_is(b, INFINITY) && !a->range.wild) || (ir_is(a, -INFINITY) && !b->range.wild)))
         return ir->one;
     return NULL;
+}
+
+/* Gives what e subtracts last, or null. */
+static Expr subtrahend(Ir *ir, Expr e, Expr *rest) {
+    *rest = e->op == OP_SUB ? e->in[0] : ir->zero;
+    return e->op == OP_SUB || e->op == OP_NEG ? e->in[e->arity - 1] : NULL;
+}
+
+/* What both arms do is done once, after the choice. */
+static Expr simplify_select(Ir *ir, Expr condition, Expr a, Expr b) {
+    if (condition == ir->zero) return b;
+    if (a == b || ir_is_constant(condition) || is_positive(condition)) return a;
+    if (a->op == OP_LOGISTIC && b->op == OP_LOGISTIC)
+        return ir_logistic(ir, ir_select(ir, condition, a->in[0], b->in[0]));
+    Expr rest_a, rest_b, common = subtrahend(ir, a, &rest_a);
+    return common && common == subtrahend(ir, b, &rest_b) && !ir_is_data(common)
+               ? ir_sub(ir, ir_select(ir, condition, rest_a, rest_b), common)
+               : NULL;
 }
 
 /* Of MAX: the operand that is never the smaller. */
@@ -158,7 +189,7 @@ static Expr simplify(Ir *ir, Op op, Expr a, Expr b, Expr c) {
     case OP_LE: return simplify_comparison(ir, op, a, b);
     case OP_AND: return a == ir->one || a == b ? truth_of(ir, b) : b == ir->one ? truth_of(ir, a) : NULL;
     case OP_OR: return a == ir->zero || a == b ? truth_of(ir, b) : b == ir->zero ? truth_of(ir, a) : NULL;
-    case OP_SELECT: return a == ir->zero ? c : b == c || ir_is_constant(a) || is_positive(a) ? b : NULL;
+    case OP_SELECT: return simplify_select(ir, a, b, c);
     case OP_EXP: return a->op == OP_LOG && a->in[0]->range.lower >= 0 ? a->in[0] : NULL;
     case OP_LOG: return simplify_log(ir, a);
     case OP_LOG1P:
@@ -178,7 +209,9 @@ static Expr simplify(Ir *ir, Op op, Expr a, Expr b, Expr c) {
                    ? a
                    : NULL;
     case OP_KNOWN: return ir_is_data(a) ? ir->zero : NULL;
-    case OP_FREEZE: return ir_is_active(a) ? NULL : a;
+    case OP_FREEZE:
+    case OP_SLOPE: return ir_is_active(a) ? NULL : a;
+    case OP_USUALLY: return ir_is_data(a) ? a : NULL;
     default: return NULL;
     }
 }

@@ -3,10 +3,13 @@
 
 void cell_reset(Emitter *e, const Step *step) {
     Cell *cell = &e->cells[step->cell];
-    *cell = (Cell){.live = true, .per_lane = e->loop.step != NULL, .is_largest = step->start < 0};
+    *cell = (Cell){.live = true,
+                   .per_lane = e->loop.step != NULL,
+                   .is_largest = step->start < 0,
+                   .of_excesses = step->buffer->of_excesses};
     cell->parts[PART_SCALAR] = emit_number(e, step->start, NULL);
     cell->parts[PART_VECTOR] = emit_splat(e, cell->parts[PART_SCALAR]);
-    cell->parts[PART_PRODUCT] = emit_splat(e, emit_number(e, 1, NULL));
+    cell->parts[PART_PRODUCT] = emit_splat(e, emit_number(e, !cell->of_excesses, NULL));
 }
 
 static Llvm combine(Emitter *e, const Cell *cell, Llvm total, Llvm value) {
@@ -52,11 +55,36 @@ static void multiply_in(Emitter *e, Cell *cell, Llvm factor, Range range) {
     cell->used[PART_VECTOR] = true;
 }
 
+/* The product is held less 1, so small values keep their digits. Past 2^120 that 1 is lost in any case. */
+static void multiply_in_excess(Emitter *e, Cell *cell, Llvm value) {
+    enum { KEPT_BITS = 60 };
+    LLVMBuilderRef b = e->builder;
+    Llvm exponent, factor = LLVMBuildFAdd(b, value, emit_number(e, 1, value), "");
+    Llvm excess = emit_math(e, "llvm.fmuladd", cell->parts[PART_PRODUCT], factor, value);
+    Llvm is_large = LLVMBuildFCmp(b, LLVMRealOGT, excess, emit_number(e, ldexp(1, 2 * KEPT_BITS), value), "");
+    Llvm scaled = LLVMBuildFMul(b, vector_mantissa(e, excess, e->has_avx512, &exponent),
+                                emit_number(e, ldexp(1, KEPT_BITS), value), "");
+    Llvm sum = emit_math(e, "llvm.fmuladd", LLVMBuildFSub(b, exponent, emit_number(e, KEPT_BITS, value), ""),
+                         emit_number(e, M_LN2, value), cell->parts[PART_VECTOR]);
+    cell->parts[PART_PRODUCT] = LLVMBuildSelect(b, is_large, scaled, excess, "");
+    cell->parts[PART_VECTOR] = LLVMBuildSelect(b, is_large, sum, cell->parts[PART_VECTOR], "");
+    cell->used[PART_PRODUCT] = cell->used[PART_VECTOR] = true;
+}
+
+static Llvm sum_log1ps(Emitter *e, Llvm values) {
+    Llvm count = emit_int(e, LLVMTypeOf(values) == e->real ? 1 : e->width);
+    return emit_call(e, LINK_SUM_LOG1PS, e->real, (Llvm[]){emit_spill(e, values, 0), count}, 2);
+}
+
 void cell_update(Emitter *e, const Step *step) {
     Cell *cell = &e->cells[step->cell];
     const Operand *operand = &e->registers[step->in[1]];
     Llvm value = operand_real(e, operand, e->loop.step != NULL);
-    if (step->kind == STEP_ADD_LOG && e->loop.step) {
+    if (cell->of_excesses && e->loop.step) {
+        multiply_in_excess(e, cell, emit_masked(e, value, 0));
+    } else if (cell->of_excesses) {
+        cell->parts[PART_SCALAR] = combine(e, cell, cell->parts[PART_SCALAR], sum_log1ps(e, value));
+    } else if (step->kind == STEP_ADD_LOG && e->loop.step) {
         multiply_in(e, cell, emit_masked(e, value, 1), operand->node->range);
     } else if (step->kind == STEP_ADD_LOG && !e->depth) {
         LIST_PUSH(e->arena, cell->lone_logs, value);
@@ -87,7 +115,10 @@ Operand cell_total(Emitter *e, const Step *step) {
         total = combine(e, cell, total,
                         cell->is_largest ? emit_math(e, "llvm.vector.reduce.fmaximum", vector, NULL, NULL)
                                          : emit_lane_sum(e, vector));
-    if (cell->used[PART_PRODUCT]) total = combine(e, cell, total, sum_logs(e, &cell->parts[PART_PRODUCT], 1));
+    if (cell->used[PART_PRODUCT])
+        total = combine(e, cell, total,
+                        cell->of_excesses ? sum_log1ps(e, cell->parts[PART_PRODUCT])
+                                          : sum_logs(e, &cell->parts[PART_PRODUCT], 1));
     if (cell->lone_logs.count)
         total = combine(e, cell, total, sum_logs(e, cell->lone_logs.items, cell->lone_logs.count));
     return (Operand){.type = TYPE_REAL, .value = total};

@@ -140,7 +140,9 @@ static Llvm real_op(Emitter *e, Expr node, Llvm *in, bool varies) {
             LLVMBuildSelect(builder, LLVMBuildFCmp(builder, LLVMRealOGT, a, zero, ""), a, zero, ""), NULL,
             NULL);
     }
-    case OP_FREEZE: return a;
+    case OP_FREEZE:
+    case OP_SLOPE:
+    case OP_USUALLY: return a;
     case OP_EXP:
     case OP_EXPM1:
         return varies ? vector_exp(e, a, node->in[0]->range, node->op == OP_EXPM1)

@@ -17,7 +17,7 @@ Llvm continue_in(Emitter *e, LLVMBasicBlockRef block) {
 }
 
 bool updates_cell(const Step *step) {
-    return step->kind >= STEP_STORE && step->kind <= STEP_RAISE && step->buffer->memory == MEMORY_CELL;
+    return step_writes(step) && step->buffer->memory == MEMORY_CELL;
 }
 
 static void find_carried(Emitter *e, StepList steps, bool in_vector, Map *seen, CarriedList *carried) {
@@ -27,7 +27,7 @@ static void find_carried(Emitter *e, StepList steps, bool in_vector, Map *seen, 
         if (!updates_cell(step) || !cell->live) continue;
         bool is_log = step->kind == STEP_ADD_LOG;
         bool changes[PART_COUNT] = {
-            [PART_SCALAR] = !in_vector, [PART_VECTOR] = in_vector, [PART_PRODUCT] = in_vector && is_log};
+            [PART_SCALAR] = !e->loop.step, [PART_VECTOR] = in_vector, [PART_PRODUCT] = in_vector && is_log};
         for (int part = 0; part < PART_COUNT; part++)
             if (changes[part] && map_add(seen, &cell->parts[part], NULL))
                 LIST_PUSH(e->arena, *carried, (Carried){&cell->parts[part], cell->parts[part], NULL});
@@ -138,8 +138,27 @@ static void add_attribute(Emitter *e, LLVMAttributeIndex index, const char *name
         LLVMCreateEnumAttribute(e->context, LLVMGetEnumAttributeKindForName(name, strlen(name)), 0));
 }
 
-size_t emit_kernel(Emitter *e, const char *name, const Kernel *kernel, const Linkage *linkage) {
+void begin_function(Emitter *e, const char *name, LLVMTypeRef type) {
     static const char *const parameters[] = {"input", "output", "work", "state", "table"};
+    e->linked = ARENA_NEW(e->arena, Llvm, e->linkage->table.count);
+    e->registers = ARENA_NEW(e->arena, Operand, e->register_count);
+    e->cells = ARENA_NEW(e->arena, Cell, e->register_count);
+    e->written = (Map){.arena = e->arena};
+    memset(&e->handovers, 0, sizeof e->handovers);
+    memset(&e->loop, 0, sizeof e->loop);
+    e->function = LLVMAddFunction(e->module, name, type);
+    add_attribute(e, LLVMAttributeFunctionIndex, "nounwind");
+    for (int i = 0; i <= MEMORY_STATIC; i++) {
+        LLVMSetValueName2(LLVMGetParam(e->function, i), parameters[i], strlen(parameters[i]));
+        add_attribute(e, i + 1, "noalias");
+    }
+    LLVMPositionBuilderAtEnd(e->builder, emit_block(e, "entry"));
+    e->entry_end = continue_in(e, emit_block(e, "start"));
+    e->spill = emit_stack_array(e, e->real, (size_t)3 * TILE_ROWS);
+}
+
+size_t emit_kernel(Emitter *e, const char *name, const Kernel *kernel, const Linkage *linkage) {
+
     e->real = LLVMDoubleTypeInContext(e->context);
     e->integer = LLVMInt64TypeInContext(e->context);
     e->pointer = LLVMPointerTypeInContext(e->context, 0);
@@ -147,26 +166,12 @@ size_t emit_kernel(Emitter *e, const char *name, const Kernel *kernel, const Lin
     e->index = LLVMInt32TypeInContext(e->context);
     e->index_vector = LLVMVectorType(e->index, e->width);
     e->passes = 1;
-    e->handovers.count = 0;
     e->linkage = linkage;
-    e->linked = ARENA_NEW(e->arena, Llvm, linkage->table.count);
-    e->registers = ARENA_NEW(e->arena, Operand, kernel->register_count);
-    e->cells = ARENA_NEW(e->arena, Cell, kernel->register_count);
-    e->written = (Map){.arena = e->arena};
+    e->register_count = kernel->register_count;
+    e->own_memory = MEMORY_WORK;
     e->work_size = kernel->work_size;
     LLVMTypeRef types[] = {e->pointer, e->pointer, e->pointer, e->pointer, e->pointer};
-    e->function =
-        LLVMAddFunction(e->module, name, LLVMFunctionType(e->real, types, MEMORY_STATIC + 1, false));
-    add_attribute(e, LLVMAttributeFunctionIndex, "nounwind");
-    for (int i = 0; i <= MEMORY_STATIC; i++) {
-        LLVMSetValueName2(LLVMGetParam(e->function, i), parameters[i], strlen(parameters[i]));
-        add_attribute(e, i + 1, "noalias");
-    }
-    LLVMPositionBuilderAtEnd(e->builder, emit_block(e, "entry"));
-    e->spill = LLVMBuildAlloca(e->builder, LLVMArrayType2(e->real, (uint64_t)3 * TILE_ROWS), "spill");
-    /* This aligns the whole frame, and so the vectors that are saved in it. */
-    LLVMSetAlignment(e->spill, e->width * sizeof(double));
-    e->entry_end = continue_in(e, emit_block(e, "start"));
+    begin_function(e, name, LLVMFunctionType(e->real, types, MEMORY_STATIC + 1, false));
     LIST_EACH (buffer, kernel->zeroed) {
         emit_zero(e, emit_address(e, *buffer, emit_int(e, 0)), (*buffer)->size);
     }

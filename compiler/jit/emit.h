@@ -27,7 +27,7 @@ enum { PART_SCALAR, PART_VECTOR, PART_PRODUCT, PART_COUNT };
 /* An accumulator: a scalar, plus the lanes of a vector, plus the logs of those of a product. */
 typedef struct {
     Llvm parts[PART_COUNT];
-    bool live, per_lane, is_largest, used[PART_COUNT];
+    bool live, per_lane, is_largest, of_excesses, used[PART_COUNT];
     double growth; /* bits that the product may have gained unchecked */
     LIST(Llvm) lone_logs;
 } Cell;
@@ -52,9 +52,10 @@ typedef struct {
     Operand *registers;
     LIST(Llvm) handovers; /* stack arrays, which pass values between the stages of a loop */
     Cell *cells;
-    Map written; /* by step, the scalar that it stored */
+    Map written;       /* by step, the scalar that it stored */
+    Memory own_memory; /* where the emitter puts arrays of its own */
     size_t work_size;
-    int depth;
+    int register_count, depth;
     double passes; /* of the code being emitted, per call */
 
     /* Within a vector loop. */
@@ -75,6 +76,7 @@ typedef LIST(Carried) CarriedList;
 
 /* emit.c. Returns the size of the work memory that the function needs. */
 size_t emit_kernel(Emitter *e, const char *name, const Kernel *kernel, const Linkage *linkage);
+void begin_function(Emitter *e, const char *name, LLVMTypeRef type);
 LLVMBasicBlockRef emit_block(Emitter *e, const char *name);
 Llvm continue_in(Emitter *e, LLVMBasicBlockRef block); /* gives the branch */
 Llvm phi_from(Emitter *e, Llvm value, LLVMBasicBlockRef block);
@@ -99,11 +101,14 @@ Circuit circuit_open(Emitter *e, Llvm first, CarriedList carried);
 Llvm circuit_close(Emitter *e, Circuit circuit, int64_t step, Llvm end);
 bool is_vector_loop(const Emitter *e, const Step *step);
 void begin_lanes(Emitter *e, Llvm counter, Llvm end);
-void emit_vector_loop(Emitter *e, const Step *step, Llvm first, Llvm end);
+void emit_passes(Emitter *e, const Step *step, Llvm first, Llvm end); /* at least one */
 void emit_loop(Emitter *e, const Step *step);
 
 /* stages.c. Of the open vector loop. False, with nothing emitted, if it would not pay. */
 bool emit_in_stages(Emitter *e, Llvm first, Llvm end);
+
+/* parts.c. Likewise, of a loop that is not open yet. */
+bool emit_in_parts(Emitter *e, const Step *loop);
 
 /* operand.c */
 Llvm emit_int(Emitter *e, int64_t number);
@@ -120,6 +125,7 @@ Llvm operand_real(Emitter *e, const Operand *operand, bool as_vector);
 Llvm operand_bool(Emitter *e, const Operand *operand, bool as_vector);
 Llvm operand_int(Emitter *e, const Operand *operand); /* the first lane, if it is affine */
 Llvm operand_indices(Emitter *e, const Operand *operand);
+Llvm emit_stack_array(Emitter *e, LLVMTypeRef element, size_t count);
 Llvm emit_spill(Emitter *e, Llvm value, int64_t place);
 Llvm emit_active_lanes(Emitter *e);
 

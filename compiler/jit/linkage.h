@@ -7,13 +7,41 @@
 typedef double KernelFunction(const double *input, double *output, double *work, double *state,
                               const void *const *table);
 
+/* A part takes at least this long, by kernel_nanoseconds. */
+enum { PART_NANOSECONDS = 40000, MAX_PARTS = 64 };
+
+typedef void PartFunction(const double *input, double *output, double *work, double *state,
+                          const void *const *table, double *own, const double *invariants, size_t first,
+                          size_t end);
+
+/* A loop that threads may share. Part i has `size` doubles from own[i * size], and sums in the first
+ * `summed`. */
+typedef struct {
+    PartFunction *function;
+    const double *input;
+    double *output, *work, *state;
+    const void *const *table;
+    double *own;
+    size_t total, passes, size, summed;
+    double invariants[];
+} Parts;
+
 typedef struct {
     LIST(const void *) table;
     Map slots;
 } Linkage;
 
 /* The first entries of every table. */
-enum { LINK_APPLY_LANES, LINK_SUM_LOGS, LINK_FOLD_LANES, LINK_ADD_LANES, LINK_STORE_LANES, LINK_FIXED };
+enum {
+    LINK_APPLY_LANES,
+    LINK_SUM_LOGS,
+    LINK_SUM_LOG1PS,
+    LINK_FOLD_LANES,
+    LINK_ADD_LANES,
+    LINK_STORE_LANES,
+    LINK_RUN_PARTS,
+    LINK_FIXED
+};
 
 Linkage linkage_new(Arena *arena, const Kernel *kernel);
 size_t linkage_slot(const Linkage *linkage, const void *address);

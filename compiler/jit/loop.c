@@ -72,10 +72,10 @@ typedef struct {
     Llvm first;
 } Recurrence;
 
-static void emit_scalar_loop(Emitter *e, const Step *step, Llvm count) {
+static void emit_scalar_loop(Emitter *e, const Step *step, Llvm first, Llvm end) {
     LLVMBuilderRef b = e->builder;
     bool reversed = step->scope->reversed;
-    Llvm first = reversed ? LLVMBuildNSWSub(b, count, emit_int(e, 1), "") : emit_int(e, 0);
+    first = reversed ? LLVMBuildNSWSub(b, end, emit_int(e, 1), "") : first;
     LIST(Recurrence) recurrences = {0};
     LIST_EACH (load, step->body) {
         const Step *write = step->scope->parallel || e->loop.step ? NULL : feeding_write(step, load);
@@ -99,7 +99,7 @@ static void emit_scalar_loop(Emitter *e, const Step *step, Llvm count) {
         LLVMAddIncoming(e->registers[recurrence->load->result].value,
                         (Llvm[]){map_get(&e->written, recurrence->write, NULL)}, &last, 1);
     }
-    circuit_close(e, circuit, reversed ? -1 : 1, reversed ? emit_int(e, -1) : count);
+    circuit_close(e, circuit, reversed ? -1 : 1, reversed ? emit_int(e, -1) : end);
 }
 
 void begin_lanes(Emitter *e, Llvm counter, Llvm end) {
@@ -113,7 +113,7 @@ void begin_lanes(Emitter *e, Llvm counter, Llvm end) {
     e->loop.mask = LLVMBuildICmp(e->builder, LLVMIntSLT, emit_iota(e, e->index, 1), left, "mask");
 }
 
-void emit_vector_loop(Emitter *e, const Step *step, Llvm first, Llvm end) {
+static void emit_vector_loop(Emitter *e, const Step *step, Llvm first, Llvm end) {
     e->loop.step = step;
     e->loop.inner_passes = 1;
     e->loop.shadows.count = 0;
@@ -129,23 +129,28 @@ void emit_vector_loop(Emitter *e, const Step *step, Llvm first, Llvm end) {
     e->loop.mask = NULL;
 }
 
-void emit_loop(Emitter *e, const Step *step) {
+void emit_passes(Emitter *e, const Step *step, Llvm first, Llvm end) {
     bool vectorised = !e->loop.step && is_vector_loop(e, step);
-    Llvm count = operand_int(e, &e->registers[step->in[0]]);
-    CarriedList carried = carried_by(e, step->body, vectorised || e->loop.step);
-    LLVMBasicBlockRef after = NULL, from = NULL;
-    if (step->scope->limit->range.lower < 1)
-        from = begin_if(e, LLVMBuildICmp(e->builder, LLVMIntSGT, count, emit_int(e, 0), ""), &after);
     double inner_passes = e->loop.inner_passes, passes = e->passes, extent = (double)ir_extent(step->node);
     e->passes *= vectorised ? ceil(extent / e->width) * e->width : extent;
     e->loop.inner_passes *= extent;
     e->depth++;
-    if (vectorised)
-        emit_vector_loop(e, step, emit_int(e, 0), count);
-    else
-        emit_scalar_loop(e, step, count);
+    (vectorised ? emit_vector_loop : emit_scalar_loop)(e, step, first, end);
     e->depth--;
     e->loop.inner_passes = inner_passes;
     e->passes = passes;
-    if (from) end_if(e, carried, from, after);
+}
+
+void emit_loop(Emitter *e, const Step *step) {
+    if (emit_in_parts(e, step)) return;
+    Llvm count = operand_int(e, &e->registers[step->in[0]]);
+    if (step->scope->limit->range.lower >= 1) {
+        emit_passes(e, step, emit_int(e, 0), count);
+        return;
+    }
+    CarriedList carried = carried_by(e, step->body, e->loop.step || is_vector_loop(e, step));
+    LLVMBasicBlockRef after,
+        from = begin_if(e, LLVMBuildICmp(e->builder, LLVMIntSGT, count, emit_int(e, 0), ""), &after);
+    emit_passes(e, step, emit_int(e, 0), count);
+    end_if(e, carried, from, after);
 }

@@ -3,7 +3,10 @@
 #include "compiler/jit/emit.h"
 
 /* From this many passes on, code written out lane by lane saves more time than it takes to compile. */
-enum { HOT_PASSES = 256 };
+enum { HOT_PASSES = 96 };
+
+/* Up to this many elements, permuting registers costs less than loading lane by lane. */
+enum { MAX_PICKED = 64 };
 
 /* An array that outgrows the caches is fetched ahead, so that reading overlaps computing. */
 enum { LARGE_BUFFER = 1 << 20, PREFETCH_DOUBLES = 2048 };
@@ -63,7 +66,35 @@ static Llvm lane_index(Emitter *e, const Operand *index, int lane) {
     return index->offset ? LLVMBuildNSWAdd(b, entry, emit_int(e, index->offset), "") : entry;
 }
 
+/* Chooses among the `count` elements from `first` in registers. Only the places' low bits are read. */
+static Llvm pick(Emitter *e, const Buffer *buffer, int64_t first, int64_t count, Llvm places) {
+    LLVMBuilderRef b = e->builder;
+    if (count > 2 * (int64_t)TILE_ROWS) {
+        int64_t half = 2 * (int64_t)TILE_ROWS;
+        while (2 * half < count) half *= 2;
+        Llvm bit = LLVMBuildAnd(b, places, emit_splat(e, emit_int(e, half)), "");
+        Llvm low = pick(e, buffer, first, half, places),
+             high = pick(e, buffer, first + half, count - half, places);
+        return LLVMBuildSelect(b, LLVMBuildIsNull(b, bit, ""), low, high, "");
+    }
+    Llvm halves[] = {LLVMGetPoison(e->vector), LLVMConstNull(e->vector)};
+    for (int64_t at = 0; at < count; at += TILE_ROWS) {
+        Llvm mask = LLVMBuildICmp(b, LLVMIntSLT, emit_iota(e, e->integer, 1),
+                                  emit_splat(e, emit_int(e, count - at)), "");
+        halves[at != 0] = load_vector(e, emit_address(e, buffer, emit_int(e, first + at)),
+                                      count - at < TILE_ROWS ? mask : NULL);
+    }
+    return vector_pick(e, halves[0], halves[1], places);
+}
+
 static Llvm gather(Emitter *e, const Buffer *buffer, const Operand *index) {
+    Range range = index->node->range;
+    if (e->has_avx512 && !buffer->integers && buffer->size && range.upper - range.lower < MAX_PICKED) {
+        Llvm places = LLVMBuildSub(e->builder, operand_indices(e, index),
+                                   emit_splat(e, LLVMConstInt(e->index, (uint64_t)range.lower, false)), "");
+        return pick(e, buffer, (int64_t)range.lower, (int64_t)(range.upper - range.lower) + 1,
+                    LLVMBuildZExt(e->builder, places, LLVMVectorType(e->integer, e->width), ""));
+    }
     LLVMTypeRef element = buffer->integers ? e->index : e->real, type = LLVMVectorType(element, e->width);
     Llvm result = LLVMGetPoison(type);
     if (index->table && !buffer->integers && e->passes >= HOT_PASSES) {
@@ -123,7 +154,7 @@ static Llvm write_scalar(Emitter *e, const Step *step, Llvm index, Llvm value) {
 }
 
 static Llvm work_address(Emitter *e, Llvm index, size_t offset) {
-    return emit_address(e, &(Buffer){.memory = MEMORY_WORK, .offset = offset}, index);
+    return emit_address(e, &(Buffer){.memory = e->own_memory, .offset = offset}, index);
 }
 
 static void add_to_shadow(Emitter *e, const Step *step, Llvm index, Llvm value) {
@@ -152,7 +183,6 @@ void emit_fold_shadows(Emitter *e) {
 }
 
 static void scatter(Emitter *e, const Step *step, const Operand *index, Llvm value) {
-
     if (step->kind != STEP_ADD || !index->table || e->passes < HOT_PASSES) {
         emit_spill(e, value, 0);
         emit_spill(e, operand_indices(e, index), TILE_ROWS);

@@ -106,6 +106,16 @@ Llvm operand_indices(Emitter *e, const Operand *operand) {
     return operand->stride ? LLVMBuildAdd(b, first, emit_iota(e, e->index, operand->stride), "") : first;
 }
 
+Llvm emit_stack_array(Emitter *e, LLVMTypeRef element, size_t count) {
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
+    LLVMPositionBuilderBefore(e->builder, e->entry_end);
+    Llvm array = LLVMBuildAlloca(e->builder, LLVMArrayType2(element, count), "");
+    /* This aligns the whole frame, and so the vectors that are saved in it. */
+    LLVMSetAlignment(array, e->width * sizeof(double));
+    LLVMPositionBuilderAtEnd(e->builder, here);
+    return array;
+}
+
 /* Puts a value in the stack memory that calls share, `place` doubles in, and gives its address. */
 Llvm emit_spill(Emitter *e, Llvm value, int64_t place) {
     Llvm address = LLVMBuildInBoundsGEP2(e->builder, e->real, e->spill, (Llvm[]){emit_int(e, place)}, 1, "");

@@ -26,10 +26,6 @@ typedef struct {
     size_t handovers;
 } Stager;
 
-static bool is_effect(const Step *step) {
-    return step->kind != STEP_COMPUTE && step->kind != STEP_LOAD;
-}
-
 static bool is_contiguous(const Step *load, Expr var) {
     double stride;
     return ir_stride(load->node->in[0], var, &stride) && stride == 1;
@@ -44,14 +40,14 @@ static int latency(const Step *step, Expr var) {
 
 /* It stays in its earliest stage; cheaper steps wait until they are needed. */
 static bool is_anchor(const Step *step, Expr var) {
-    return is_effect(step) || latency(step, var) > 2 * op_info[OP_DIV].cost;
+    return step_writes(step) || latency(step, var) > 2 * op_info[OP_DIV].cost;
 }
 
 static bool is_straight(Emitter *e, StepList body) {
     Map written = {.arena = e->arena};
     LIST_EACH (step, body) {
         if (step->scope || step->kind == STEP_RESET) return false;
-        if (is_effect(step)) map_add(&written, step->buffer, NULL);
+        if (step_writes(step)) map_add(&written, step->buffer, NULL);
     }
     LIST_EACH (step, body) {
         if (step->kind == STEP_LOAD && map_get(&written, step->buffer, NULL)) return false;
@@ -67,7 +63,7 @@ static int plan(Emitter *e, const Step *loop, Value *values) {
         const Step *step = &loop->body.items[i];
         Value *value = &values[i];
         *value = (Value){.step = step, .stage = 1};
-        for (int k = 0; k < (is_effect(step) ? 2 : step->node->arity); k++) {
+        for (int k = 0; k < step_arity(step); k++) {
             Value *operand = value->operands[k] = map_get(&by_register, &e->registers[step->in[k]], NULL);
             if (operand && (operand->stage != value->stage ? operand->stage > value->stage
                                                            : operand->cycles > value->cycles)) {
@@ -75,12 +71,12 @@ static int plan(Emitter *e, const Step *loop, Value *values) {
                 value->cycles = operand->cycles;
             }
         }
-        if (value->cycles >= STAGE_CYCLES && !is_effect(step)) {
+        if (value->cycles >= STAGE_CYCLES && !step_writes(step)) {
             value->stage++;
             value->cycles = 0;
         }
         value->cycles += latency(step, loop->node);
-        if (!is_effect(step)) map_put(&by_register, &e->registers[step->result], NULL, value);
+        if (!step_writes(step)) map_put(&by_register, &e->registers[step->result], NULL, value);
         last = value->stage > last ? value->stage : last;
     }
     return last;
@@ -94,12 +90,9 @@ static Llvm handover_address(Stager *s, Llvm handover, int stage) {
 static void hand_over(Stager *s, Value *value) {
     Emitter *e = s->e;
     LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
-    if (s->handovers == e->handovers.count) {
-        LLVMPositionBuilderBefore(e->builder, e->spill);
-        /* The odd length keeps the arrays in different sets of the cache. */
-        LIST_PUSH(e->arena, e->handovers,
-                  LLVMBuildAlloca(e->builder, LLVMArrayType2(e->vector, BLOCK_VECTORS + 1), ""));
-    }
+    /* The odd length keeps the arrays in different sets of the cache. */
+    if (s->handovers == e->handovers.count)
+        LIST_PUSH(e->arena, e->handovers, emit_stack_array(e, e->vector, BLOCK_VECTORS + 1));
     value->handover = e->handovers.items[s->handovers++];
     LLVMPositionBuilderBefore(e->builder, s->stages[value->made_in].end);
     LLVMBuildStore(e->builder, value->made, handover_address(s, value->handover, value->made_in));
@@ -109,8 +102,7 @@ static void hand_over(Stager *s, Value *value) {
 static bool is_worth_keeping(const Emitter *e, const Step *step) {
     const Operand *operand = &e->registers[step->result];
     if (operand->type != TYPE_REAL || !operand->varies) return false;
-    return step->kind == STEP_LOAD ? !is_contiguous(step, e->loop.step->node)
-                                   : step->node->op != OP_NEG && step->node->op != OP_FREEZE;
+    return step->kind == STEP_LOAD ? !is_contiguous(step, e->loop.step->node) : step->node->op != OP_NEG;
 }
 
 static void provide(Stager *s, Value *value) {
@@ -125,7 +117,7 @@ static void provide(Stager *s, Value *value) {
     }
     for (int k = 0; k < 3; k++) provide(s, value->operands[k]);
     emit_step(e, value->step);
-    if (is_effect(value->step) || !is_worth_keeping(e, value->step)) return;
+    if (step_writes(value->step) || !is_worth_keeping(e, value->step)) return;
     value->made = e->registers[value->step->result].value;
     value->made_in = s->current;
 }

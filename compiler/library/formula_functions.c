@@ -17,9 +17,9 @@ const FormulaFunction formula_functions[] = {
     {PUBLIC("Delta", "a"), .formula = "a == 0", .summary = "1 if `a == 0`, else 0."},
     /* As a Logistic, it keeps Log(Phi(a)), 1 - Phi(a) and Bernoulli(Phi(a)) accurate in both tails. */
     {PUBLIC("Phi", "a"),
-     .formula =
-         "t = Min(If(a < 0, -a, a), 1e10); scaled = ScaledTail(t);"
-         "odds = Log((1 - scaled * Exp(-t^2 / 2)) / scaled) + a^2 / 2; Logistic(If(a < 0, -odds, odds))",
+     .formula = "t = Min(Abs(a), 1e10); scaled = ScaledTail(t); near = 1 - scaled * Exp(-t^2 / 2);"
+                "inverse = 1 / (near * scaled); odds = Log(near^2 * inverse) + a^2 / 2;"
+                "Logistic(WithSlope(If(a < 0, -odds, odds), a, inverse * (1 / Sqrt(2 * Pi)) + (Abs(a) - t)))",
      .summary = "The standard normal distribution function."},
     {PUBLIC("Mean", "array"), .formula = "Sum(array) / Count(array)", .summary = "The mean of all elements."},
     {PUBLIC("Sd", "array"), .formula = "Sqrt(Sum((array - Mean(array))^2) / (Count(array) - 1))",
@@ -30,7 +30,7 @@ const FormulaFunction formula_functions[] = {
     {INTERNAL("Count", "array"), .formula = "Sum(1 + 0 * array)"},
 
     /* Log-gamma terms of a moderate shape or count cancel to an error of about 1e-10 at most. */
-    {INTERNAL("Moderate", "a"), .formula = "a < 1e5"},
+    {INTERNAL("Moderate", "a"), .formula = "Usually(a < 1e5)"},
 
     /* k Log(m) - m - LGamma(k + 1) and the binomial's log mass of k against j, by Stirling's series, for
      * counts that are not moderate (Loader 2000). Near r = 1, the log of the ratio must not become a
@@ -49,8 +49,11 @@ const FormulaFunction formula_functions[] = {
      * Log(Shifts(a)), where Stirling is the series' remainder at y and Shifts is the product of a / y to (a +
      * 7) / y. */
     {INTERNAL("Stirling", "a"), .formula = "w = 1 / (a + 8); v = w^2;"
-                                           "w * (1/12 + v * (-1/360 + v * (1/1260 + v * (-1/1680 + v * "
-                                           "(1/1188 + v * (-691/360360 + v * (1/156)))))))"},
+                                           "series = 1/12 + v * (-1/360 + v * (1/1260 + v * (-1/1680 + v * "
+                                           "(1/1188 + v * (-691/360360 + v * (1/156))))));"
+                                           "slope = -1/12 + v * (1/120 + v * (-1/252 + v * (1/240 + v * "
+                                           "(-1/132 + v * (691/32760 + v * (-1/12))))));"
+                                           "WithSlope(w * series, a, v * slope)"},
     {INTERNAL("Shifts", "a"), .formula = "w = 1 / (a + 8); v = w^2; u = a * w;"
                                          "u * (1 - 4 * w) * ((u + 7 * v) * (u + 12 * v) * (u + 15 * v))"},
     {INTERNAL("QuickLGamma", "a"),
@@ -85,8 +88,10 @@ const FormulaFunction formula_functions[] = {
 
     /* One Log serves both sides: (1 - w) - far restores what rounding took from w. */
     {INTERNAL("LogPhi", "z"),
-     .formula = "t = Min(If(z < 0, -z, z), 1e10); scaled = ScaledTail(t); far = scaled * Exp(-t^2 / 2);"
-                "w = If(z < 0, scaled, 1 - far); Log(w) + If(z < 0, -z^2 / 2, (1 - w) - far)"},
+     .formula = "t = Min(Abs(z), 1e10); scaled = ScaledTail(t); bell = Exp(-t^2 / 2); far = scaled * bell;"
+                "w = If(z < 0, scaled, 1 - far); slope = If(z < 0, 1, bell) / (Sqrt(2 * Pi) * w) + If(z < 0, "
+                "-z - t, 0);"
+                "WithSlope(Log(w) + If(z < 0, -z^2 / 2, (1 - w) - far), z, slope)"},
 
     /* Of standard distributions that are symmetric about 0. The offset keeps a slope at z = 0. */
     {INTERNAL("LogCauchyCdf", "z"), .formula = "LogShare(Atan2(1, -z) / Pi, Atan2(1, z) / Pi)"},

@@ -97,16 +97,6 @@ typedef struct {
     Expr value;
 } Observed;
 
-/* Where the generator of the running chain lies, in the state memory. */
-enum {
-    STATE_RNG,
-    STATE_WEIGHT,
-    STATE_LIKELIHOOD,
-    STATE_COORDINATE,
-    STATE_DISTRUST,
-    STATE_HEADER = TILE_ROWS
-};
-
 typedef struct {
     LIST(Variable *) variables;
     LIST(GraphAction) actions;

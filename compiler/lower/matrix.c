@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-enum { LARGE_PRODUCT = 12 };
+enum { LARGE_PRODUCT = 12, LONG_ROW = 8 };
 static const double MAX_ORDER = 20000;
 
 typedef struct {
@@ -113,9 +113,9 @@ static size_t order_of(Lower *l, Value matrix, Span span) {
     return fixed_size(l, shape.dims[0], span);
 }
 
-static bool is_large(Shape shape) {
+static bool is_at_least(Shape shape, double size) {
     return shape.rank == 2 && ir_is_constant(shape.dims[0]) && ir_is_constant(shape.dims[1]) &&
-           shape.dims[0]->number >= LARGE_PRODUCT && shape.dims[1]->number >= LARGE_PRODUCT;
+           shape.dims[0]->number >= size && shape.dims[1]->number >= size;
 }
 
 Value matrix_product(Lower *l, Value *arguments, size_t count, Span span) {
@@ -129,10 +129,16 @@ Value matrix_product(Lower *l, Value *arguments, size_t count, Span span) {
             "the shapes do not fit a matrix product: %s and %s", shape_text(l, a), shape_text(l, b));
     Shape rows = shape_slice(a, 0, a.rank - 1), columns = shape_slice(b, 1, b.rank - 1);
     Shape shape = shape_join(l, rows, columns, span);
-    if (is_large(a) && is_large(b))
-        return call_routine(
-            l, &multiply, arguments,
-            (Sizes){(size_t)a.dims[0]->number, (size_t)a.dims[1]->number, (size_t)b.dims[1]->number}, shape);
+    /* Data can be laid out by columns. A matrix in memory would have to be gathered from its rows. */
+    bool has_long_rows =
+        b.rank == 1 && is_at_least(a, LONG_ROW) && ir_is_active(arguments[0].body) &&
+        !((arguments[0].body->reads | arguments[1].body->reads) & (READS_LABEL | READS_PENDING)) &&
+        scope_volume(l->at.scope) == 1 && ir_is_constant(b.dims[0]);
+    if (has_long_rows || (is_at_least(a, LARGE_PRODUCT) && is_at_least(b, LARGE_PRODUCT)))
+        return call_routine(l, &multiply, arguments,
+                            (Sizes){(size_t)a.dims[0]->number, (size_t)a.dims[1]->number,
+                                    b.rank == 1 ? 1 : (size_t)b.dims[1]->number},
+                            shape);
     double uses = (double)shape_room(l, shape) * b.dims[0]->range.upper;
     Expr axes[FUNNEL_MAX_RANK], k = ir_counter(l->ir, b.dims[0]);
     shape_axes(l, shape, axes);

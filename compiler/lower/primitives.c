@@ -7,8 +7,9 @@ Value primitive_elementwise(Lower *l, Op op, Value *arguments, size_t count, Spa
     Value result = {.shape = values_align(l, arguments, count, span)};
     Expr *bodies = ARENA_NEW(l->arena, Expr, count);
     for (size_t i = 0; i < count; i++) bodies[i] = arguments[i].body;
-    result.body = op_info[op].arity == 1 ? ir_op(l->ir, op, bodies[0], NULL, NULL)
-                                         : ir_combine(l->ir, op, bodies, count);
+    result.body = op_info[op].arity == 2 ? ir_combine(l->ir, op, bodies, count)
+                                         : ir_op(l->ir, op, bodies[0], count > 1 ? bodies[1] : NULL,
+                                                 count > 2 ? bodies[2] : NULL);
     return result;
 }
 
@@ -189,6 +190,8 @@ const Primitive primitives[] = {
     {"Logit", 1, .op = OP_LOGIT},
     {"Softplus", 1, .op = OP_SOFTPLUS},
     {"Times0", 2, .op = OP_TIMES0, .internal = true},
+    {"WithSlope", 3, .op = OP_SLOPE, .internal = true},
+    {"Usually", 1, .op = OP_USUALLY, .internal = true},
     {"Min", -1, .function = smallest},
     {"Max", -1, .function = largest, .takes_text = true},
     {"LogSumExp", -1, .function = log_sum_exp},

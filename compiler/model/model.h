@@ -126,6 +126,18 @@ Kernel *pipeline_run(Assembly *assembly, bool optimise, bool differentiate);
 double pipeline_interpret(funnel_model *model, const Kernel *kernel, const double *input, double *output,
                           double *state, double fill);
 
+/* Each density keeps copies, so that later compiling changes nothing under a running chain. */
+typedef struct {
+    Density density;
+    funnel_model *model;
+    Form form;
+    Code codes[ENTRY_COUNT];
+    size_t work_size, register_count;
+} ModelDensity;
+
+/* calls.c. Needs the rest of the density. */
+void density_set_calls(ModelDensity *own);
+
 /* density.c */
 const Density *density_build(funnel_model *model, Form form, unsigned needs);
 

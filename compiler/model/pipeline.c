@@ -12,8 +12,10 @@ void pipeline_settle(Assembly *a, bool optimise) {
 }
 
 static void improve(Ir *ir, Program *program) {
+    pass_roll(ir, program);
     pass_regroup(ir, program);
     pass_rows(ir, program);
+    pass_recurrence(ir, program);
     pass_hoist(ir, program);
     program_order(ir, program);
     pass_forward(ir, program);
@@ -30,6 +32,7 @@ Kernel *pipeline_run(Assembly *a, bool optimise, bool differentiate) {
     if (differentiate) pass_differentiate(ir, program);
     arena_clear(ir->scratch);
     if (optimise) pass_expand(ir, program);
+    if (optimise) pass_reuse(ir, program);
     if (a->last.buffer) LIST_PUSH(ir->arena, program->actions, a->last);
     program_verify(ir, program);
     arena_clear(ir->scratch);

@@ -225,6 +225,8 @@ static void reverse_node(Sweep *s, Expr node, Adjoint adjoint) {
         reverse_reduction(s, node, adjoint);
     } else if (node->op == OP_NATIVE) {
         reverse_native(s, node, adjoint);
+    } else if (node->op == OP_SLOPE) {
+        give_times(s, b, adjoint, node->in[2]);
     } else if (node->op == OP_SELECT) {
         give_where(s, b, node->in[2], adjoint, a);
     } else if (node->op == OP_MIN || node->op == OP_MAX) {

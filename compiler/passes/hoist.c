@@ -78,7 +78,8 @@ static bool is_worth_a_loop(Hoister *h, Expr e) {
     }
     bool in_recurrence =
         h->action->group && h->scope == h->action->scope && scope_volume(needed) >= MIN_RECURRENCE;
-    return (in_recurrence || (repeats >= 2 && e->cost >= COST_IN_LOOP)) &&
+    return (in_recurrence || (repeats >= 2 && e->cost >= COST_IN_LOOP) ||
+            (repeats >= MIN_RECURRENCE && e->op == OP_DIV)) &&
            !ir_reads_group(h->ir, e, h->action->group);
 }
 
@@ -172,59 +173,10 @@ static void hoist_action(Hoister *h, Action *action) {
     action->value = hoist(h, &done, action->value, false);
 }
 
-typedef struct {
-    Expr constant, slope;
-} Line;
-
-/* e = constant + slope * x. False if it is not of that form, or too long to tell. */
-static bool as_line(Ir *ir, Expr e, Expr x, Line *line, int *budget) {
-    Line a = {0}, b = {ir->zero, ir->zero};
-    if (e == x || e->id < x->id || !ir_reads_group(ir, e, x->buffer->group)) {
-        *line = e == x ? (Line){ir->zero, ir->one} : (Line){e, ir->zero};
-        return true;
-    }
-    bool is_linear = e->op == OP_ADD || e->op == OP_SUB || e->op == OP_NEG || e->op == OP_MUL;
-    if (--*budget < 0 || !is_linear || !as_line(ir, e->in[0], x, &a, budget) ||
-        (e->in[1] && !as_line(ir, e->in[1], x, &b, budget)))
-        return false;
-    if (e->op == OP_NEG) {
-        *line = (Line){ir_neg(ir, a.constant), ir_neg(ir, a.slope)};
-    } else if (e->op != OP_MUL) {
-        *line =
-            (Line){ir_op(ir, e->op, a.constant, b.constant, NULL), ir_op(ir, e->op, a.slope, b.slope, NULL)};
-    } else {
-        Line varying = a.slope == ir->zero ? b : a;
-        Expr factor = a.slope == ir->zero ? a.constant : b.constant;
-        *line = (Line){varying.constant == ir->zero ? ir->zero : ir_mul(ir, factor, varying.constant),
-                       ir_mul(ir, factor, varying.slope)};
-        return a.slope == ir->zero || b.slope == ir->zero;
-    }
-    return true;
-}
-
-/* Leaves one multiply-add between a step and the next. */
-static Expr shorten_recurrence(Ir *ir, const Action *action) {
-    enum { BUDGET = 40 };
-    ExprList loads = {0};
-    Expr previous = NULL;
-    ir_find_loads(ir, action->value, READS_WORK, &loads);
-    LIST_EACH (load, loads) {
-        if ((*load)->buffer->group != action->group) continue;
-        if (previous) return action->value;
-        previous = *load;
-    }
-    Line line;
-    if (!previous || !as_line(ir, action->value, previous, &line, &(int){BUDGET})) return action->value;
-    return ir_add(ir, line.constant, ir_mul(ir, line.slope, previous));
-}
-
 void pass_hoist(Ir *ir, Program *program) {
     Hoister h = {.ir = ir, .tabulated = {.arena = ir->scratch}};
     LIST_EACH (action, program->actions) {
-        if (!action->value) continue;
-        if (action->group && scope_volume(action->scope) >= MIN_RECURRENCE)
-            action->value = shorten_recurrence(ir, action);
-        hoist_action(&h, action);
+        if (action->value) hoist_action(&h, action);
     }
     LIST_EACH (action, h.added) {
         LIST_PUSH(ir->arena, program->actions, *action);

@@ -16,11 +16,17 @@ typedef struct {
  * and elements at fixed places become values. */
 void pass_settle(Ir *ir, Program *program, const Map *aliases, bool unroll);
 
+/* Turns terms and outputs that are alike, and in no loop, into loops. */
+void pass_roll(Ir *ir, Program *program);
+
 /* Divides by multiplying, and gathers a product's data factors, and its loop-invariant ones. */
 void pass_regroup(Ir *ir, Program *program);
 
 /* Rewrites each term over a table of the data it reads, with as few rows as will do. */
 void pass_rows(Ir *ir, Program *program);
+
+/* Needs an ordered program. Shortens the steps of linear recurrences, and runs long ones in vectors. */
+void pass_recurrence(Ir *ir, Program *program);
 
 /* Needs an ordered program. Computes data once, and moves dear work out of the loops that would repeat it and
  * out of recurrences. */
@@ -37,8 +43,11 @@ void pass_fuse(Ir *ir, Program *program);
 void pass_differentiate(Ir *ir, Program *program);
 
 /* Turns sums of logarithms into logarithms of products, and lets the logistic functions share an exponential.
- * The last pass. */
+ * It follows differentiation. */
 void pass_expand(Ir *ir, Program *program);
+
+/* Keeps the dear values that a later loop would compute again. The last pass. */
+void pass_reuse(Ir *ir, Program *program);
 
 /* Needs an ordered program. Keeps, of each term, the passes that read the input's element `coordinate`, and
  * perhaps more. `coordinate` is known only at run time. */

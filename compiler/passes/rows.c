@@ -4,9 +4,16 @@
 #include "compiler/passes/passes.h"
 #include "compiler/passes/table.h"
 
+#include <stdlib.h>
 #include <string.h>
 
-enum { MIN_ROWS = 16, MAX_CHOICES = 2, MAX_ROWS = 200000000, MAX_FLATTENED_CELLS = 50000000 };
+enum {
+    MIN_ROWS = 16,
+    MIN_CHECKED_ROWS = 200,
+    MAX_CHOICES = 2,
+    MAX_ROWS = 200000000,
+    MAX_FLATTENED_CELLS = 50000000
+};
 
 /* Merging must pay for the weights, and for a logarithm per row in place of a running product. */
 static const double MERGE_BELOW = 0.6, SEPARATE_BELOW = 0.25;
@@ -56,34 +63,118 @@ static bool has_runs(const Rows *r, LeafList own, ColumnList columns, const uint
     return false;
 }
 
-/* Emits `e` over the distinct rows if there are at most `limit`. If `always`, emits it in any case. */
-static bool emit_over_rows(Rows *r, Expr e, double limit, bool always) {
+static size_t source_row(size_t row, size_t count, bool interleaved) {
+    size_t block = count / TILE_ROWS;
+    return interleaved && row < block * TILE_ROWS ? row % TILE_ROWS * block + row / TILE_ROWS : row;
+}
+
+/* The piece without its factors that are columns. */
+static Expr unweighted(Rows *r, Expr piece, ExprList *weights) {
+    ExprList factors = {0}, rest = {0};
+    ir_split_product(r->ir, piece, &factors);
+    LIST_EACH (factor, factors) {
+        if ((*factor)->vars && ir_is_data(*factor) && !range_is_finite((*factor)->range)) return piece;
+    }
+    LIST_EACH (factor, factors) {
+        Expr weight = (*factor)->op == OP_TIMES0 && !ir_is_data(*factor) ? (*factor)->in[0] : *factor;
+        bool is_weight = weight->vars && ir_is_data(weight) && range_is_finite(weight->range);
+        if (is_weight) LIST_PUSH(r->scratch, *weights, weight);
+        if (!is_weight || weight != *factor)
+            LIST_PUSH(r->scratch, rest, is_weight ? (*factor)->in[1] : *factor);
+    }
+    return weights->count ? ir_product(r->ir, rest) : piece;
+}
+
+/* Rows that agree in what the pieces read, weights aside, can be merged. */
+static LeafList key_leaves(Rows *r, ExprList pieces, ColumnList *columns) {
+    ExprList keyed = {0};
+    LIST_EACH (piece, pieces) {
+        LIST_PUSH(r->scratch, keyed, unweighted(r, *piece, &(ExprList){0}));
+    }
+    return own_leaves(r, ir_total(r->ir, keyed), columns);
+}
+
+typedef struct {
+    Expr e;
+    ColumnList weights;
+} Weighted;
+
+typedef LIST(Weighted) WeightedList;
+
+static bool same_columns(ColumnList a, ColumnList b) {
+    return a.count == b.count && (!a.count || !memcmp(a.items, b.items, a.count * sizeof *a.items));
+}
+
+static WeightedList join_by_weights(Rows *r, ExprList pieces) {
+    WeightedList joined = {0};
+    LIST_EACH (piece, pieces) {
+        ExprList weights = {0};
+        Weighted own = {unweighted(r, *piece, &weights), {0}};
+        LIST_EACH (weight, weights) {
+            own_leaves(r, *weight, &own.weights);
+        }
+        size_t at = 0;
+        while (at < joined.count && !same_columns(joined.items[at].weights, own.weights)) at++;
+        if (at == joined.count)
+            LIST_PUSH(r->scratch, joined, own);
+        else
+            joined.items[at].e = ir_add(r->ir, joined.items[at].e, own.e);
+    }
+    return joined;
+}
+
+static const long double *sum_weights(Rows *r, const Groups *groups, ColumnList weights) {
+    long double *sums = ARENA_NEW(r->scratch, long double, groups->count);
+    for (size_t row = 0; row < r->rows; row++) {
+        long double weight = 1;
+        LIST_EACH (column, weights) {
+            weight *= *table_cell(&r->table, row, *column);
+        }
+        sums[groups->of_row[row]] += weight;
+    }
+    return sums;
+}
+
+/* Emits the pieces over the distinct rows if there are at most `limit`. If `always`, emits them in any case.
+ */
+static bool emit_over_rows(Rows *r, ExprList pieces, double limit, bool always) {
     Ir *ir = r->ir;
     ColumnList columns = {0};
-    LeafList leaves = own_leaves(r, e, &columns);
+    LeafList leaves = key_leaves(r, pieces, &columns);
     Groups groups = {0};
     bool merged = r->rows >= MIN_ROWS && table_group(r->scratch, &r->table, columns, (size_t)limit, &groups);
     if (!merged && !always) return false;
-    size_t count = merged ? groups.count : r->rows, block = count / TILE_ROWS;
+    WeightedList weighted = merged ? join_by_weights(r, pieces) : (WeightedList){0};
+    Expr e = merged ? ir->zero : ir_total(ir, pieces);
+    if (!merged) {
+        columns.count = 0;
+        leaves = own_leaves(r, e, &columns);
+    }
+    size_t count = merged ? groups.count : r->rows;
     const uint32_t *picked = merged ? groups.first_row : NULL;
     bool interleaved = count >= MIN_ROWS && has_runs(r, leaves, columns, picked, count);
     Table table = r->table;
     if (merged || interleaved || 3 * columns.count < 2 * table.columns) {
-        table = table_new(ir, count, columns.count + merged);
+        table = table_new(ir, count, columns.count + weighted.count);
         for (size_t row = 0; row < count; row++) {
-            size_t from =
-                interleaved && row < block * TILE_ROWS ? row % TILE_ROWS * block + row / TILE_ROWS : row;
+            size_t from = source_row(row, count, interleaved);
             for (size_t k = 0; k < columns.count; k++)
                 *table_cell(&table, row, k) =
                     *table_cell(&r->table, picked ? picked[from] : from, columns.items[k]);
-            if (merged) *table_cell(&table, row, columns.count) = groups.size[from];
         }
     } else {
         leaves = r->leaves;
     }
     const Scope *scope = scope_loop(ir, NULL, ir_constant(ir, (double)count));
+    for (size_t k = 0; k < weighted.count; k++) {
+        const long double *sums = sum_weights(r, &groups, weighted.items[k].weights);
+        for (size_t row = 0; row < count; row++)
+            *table_cell(&table, row, columns.count + k) = (double)sums[source_row(row, count, interleaved)];
+        e = ir_add(ir, e,
+                   ir_times0(ir, table_column(ir, &table, columns.count + k, false, scope->var),
+                             weighted.items[k].e));
+    }
     e = table_substitute(ir, &table, leaves, e, scope->var);
-    e = merged ? ir_mul(ir, table_column(ir, &table, columns.count, false, scope->var), e) : e;
     if (count <= 2)
         emit(r, NULL, ir_unrolled(ir, OP_ADD, scope->var, count, e));
     else
@@ -91,23 +182,27 @@ static bool emit_over_rows(Rows *r, Expr e, double limit, bool always) {
     return true;
 }
 
-/* Adds up the pieces that read the same columns. */
-static ExprList join_by_columns(Rows *r, ExprList pieces) {
-    ExprList joined = {0};
-    LIST(ColumnList) reads = {0};
+typedef struct {
+    ColumnList keys;
+    ExprList pieces;
+} Bundle;
+
+typedef LIST(Bundle) BundleList;
+
+static int compare_columns(const void *a, const void *b) {
+    return (*(const size_t *)a > *(const size_t *)b) - (*(const size_t *)a < *(const size_t *)b);
+}
+
+static BundleList join_by_keys(Rows *r, ExprList pieces) {
+    BundleList joined = {0};
     LIST_EACH (piece, pieces) {
-        ColumnList columns = {0};
-        own_leaves(r, *piece, &columns);
+        ColumnList keys = {0};
+        key_leaves(r, (ExprList){piece, 1, 1}, &keys);
+        if (keys.count) qsort(keys.items, keys.count, sizeof *keys.items, compare_columns);
         size_t at = 0;
-        while (at < reads.count &&
-               !(reads.items[at].count == columns.count && columns.count &&
-                 !memcmp(reads.items[at].items, columns.items, columns.count * sizeof(size_t))))
-            at++;
-        if (at == reads.count) {
-            LIST_PUSH(r->scratch, reads, columns);
-            LIST_PUSH(r->scratch, joined, r->ir->zero);
-        }
-        joined.items[at] = ir_add(r->ir, joined.items[at], *piece);
+        while (at < joined.count && !same_columns(joined.items[at].keys, keys)) at++;
+        if (at == joined.count) LIST_PUSH(r->scratch, joined, (Bundle){keys, {0}});
+        LIST_PUSH(r->scratch, joined.items[at].pieces, *piece);
     }
     return joined;
 }
@@ -122,21 +217,23 @@ static void emit_table(Rows *r, ExprList pieces) {
         return;
     }
     r->table = table_fill(ir, r->term.scope, r->rows, r->leaves);
-    pieces = join_by_columns(r, pieces);
+    BundleList bundles = join_by_keys(r, pieces);
     ColumnList all = {0};
     Groups groups;
-    own_leaves(r, ir_total(ir, pieces), &all);
-    bool merges = pieces.count > 1 &&
+    key_leaves(r, pieces, &all);
+    bool merges = bundles.count > 1 &&
                   table_group(r->scratch, &r->table, all, (size_t)(MERGE_BELOW * (double)r->rows), &groups);
     double together = (double)(merges ? groups.count : r->rows);
     ExprList rest = {0};
-    LIST_EACH (piece, pieces) {
-        ColumnList columns = {0};
-        own_leaves(r, *piece, &columns);
-        if (columns.count == width || !emit_over_rows(r, *piece, SEPARATE_BELOW * together, false))
+    LIST_EACH (bundle, bundles) {
+        if (bundle->keys.count < all.count &&
+            emit_over_rows(r, bundle->pieces, SEPARATE_BELOW * together, false))
+            continue;
+        LIST_EACH (piece, bundle->pieces) {
             LIST_PUSH(r->scratch, rest, *piece);
+        }
     }
-    if (rest.count) emit_over_rows(r, ir_total(ir, rest), MERGE_BELOW * (double)r->rows, true);
+    if (rest.count) emit_over_rows(r, rest, MERGE_BELOW * (double)r->rows, true);
 }
 
 /* A piece leaves the inner loops that it does not depend on. */
@@ -154,7 +251,7 @@ static void emit_nest(Rows *r, const Scope *scope, ExprList pieces) {
 }
 
 /* Sums a piece now if the row reaches it through data factors alone. */
-static bool sum_now(Rows *r, Expr piece) {
+static bool sum_now(Rows *r, Expr piece, ExprList *summed) {
     Ir *ir = r->ir;
     ExprList factors = {0}, data = {0}, invariant = {0};
     ir_split_product(ir, piece, &factors);
@@ -163,27 +260,44 @@ static bool sum_now(Rows *r, Expr piece) {
         LIST_PUSH(r->scratch, *((*factor)->vars ? &data : &invariant), *factor);
     }
     double sum = data.count ? interp_sum(ir, r->term.scope, ir_product(ir, data)) : (double)r->rows;
-    emit(r, NULL, ir_scale(ir, sum, ir_product(ir, invariant)));
+    LIST_PUSH(r->scratch, *summed, ir_scale(ir, sum, ir_product(ir, invariant)));
     return true;
 }
 
 static void rewrite_term(Rows *r, Expr value);
 
-/* A choice that is the same for all rows is made once, outside the loop. */
+static Expr count_rows(Rows *r, Expr condition) {
+    Ir *ir = r->ir;
+    LeafList leaves = {0};
+    leaves_find(ir, r->term.scope, condition, &leaves);
+    Table table = table_fill(ir, r->term.scope, r->rows, leaves);
+    Expr count = ir_constant(ir, (double)r->rows), row = ir_counter(ir, count);
+    return ir_reduce(ir, OP_SUM, row, count, table_substitute(ir, &table, leaves, condition, row));
+}
+
+/* A choice that is the same for all rows is made once, outside the loop. So is one that nearly always is, if
+ * the other arm is dear: when some row needs it, all rows choose. */
 static bool unswitch(Rows *r, Expr piece) {
     Ir *ir = r->ir;
     Expr factor = piece->op == OP_NEG                                   ? ir_constant(ir, -1)
                   : piece->op == OP_MUL && ir_is_constant(piece->in[0]) ? piece->in[0]
                                                                         : ir->one;
     Expr choice = factor == ir->one ? piece : piece->in[piece->arity - 1];
-    if (choice->op != OP_SELECT || choice->in[0]->vars || r->rows < MIN_ROWS ||
-        (r->guard && r->guard->depth >= MAX_CHOICES))
+    if (choice->op != OP_SELECT || r->rows < MIN_ROWS || (r->guard && r->guard->depth >= MAX_CHOICES))
         return false;
-    const Scope *outer = r->guard;
-    for (int arm = 1; arm <= 2; arm++) {
-        r->guard = scope_guard(ir, outer, arm == 1 ? choice->in[0] : ir_not(ir, choice->in[0]));
-        rewrite_term(r, ir_mul(ir, factor, choice->in[arm]));
+    Expr condition = choice->in[0], otherwise = choice->in[2];
+    bool is_usual = condition->op == OP_USUALLY;
+    condition = is_usual ? condition->in[0] : condition;
+    if (condition->vars) {
+        if (!is_usual || r->rows < MIN_CHECKED_ROWS || r->rows > MAX_FLATTENED_CELLS) return false;
+        otherwise = ir_select(ir, condition, choice->in[1], otherwise);
+        condition = ir_not(ir, count_rows(r, ir_not(ir, condition)));
     }
+    const Scope *outer = r->guard;
+    r->guard = scope_guard(ir, outer, condition);
+    rewrite_term(r, ir_mul(ir, factor, choice->in[1]));
+    r->guard = scope_guard(ir, outer, ir_not(ir, condition));
+    rewrite_term(r, ir_mul(ir, factor, otherwise));
     r->guard = outer;
     return true;
 }
@@ -199,12 +313,13 @@ static bool reduce_square(Rows *r, Expr piece) {
 
 static void rewrite_term(Rows *r, Expr value) {
     const Scope *scope = r->term.scope;
-    ExprList pieces = {0}, rest = {0};
+    ExprList pieces = {0}, rest = {0}, summed = {0};
     ir_split_sum(r->ir, value, &pieces);
     LIST_EACH (piece, pieces) {
-        if (!sum_now(r, *piece) && !unswitch(r, *piece) && !reduce_square(r, *piece))
+        if (!sum_now(r, *piece, &summed) && !unswitch(r, *piece) && !reduce_square(r, *piece))
             LIST_PUSH(r->scratch, rest, *piece);
     }
+    emit(r, NULL, ir_total(r->ir, summed));
     if (!rest.count) return;
     if (scope->parent && scope_is_box(scope) && scope->limit->number >= TILE_ROWS)
         emit_nest(r, scope, rest);

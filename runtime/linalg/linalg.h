@@ -38,6 +38,11 @@ void linalg_multiply(size_t n, size_t k, size_t m, const double *a, const double
 void linalg_multiply_adjoint(size_t n, size_t k, size_t m, const double *a, const double *b,
                              const double *c_adjoint, double *a_adjoint, double *b_adjoint);
 
+/* x[t + 1] = offset[t] + slope[t] x[t], for t below n. The adjoint stores in `total` the derivative by each
+ * of the n + 1 elements, with what flows through the later ones. */
+void linalg_recur(size_t n, const double *offset, const double *slope, double *x);
+void linalg_recur_adjoint(size_t n, const double *slope, const double *x_adjoint, double *total);
+
 /* c += a' b, where a is k x n and b is k x m. */
 void linalg_add_transposed_product(size_t n, size_t k, size_t m, const double *a, const double *b, double *c);
 

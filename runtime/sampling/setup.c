@@ -42,6 +42,9 @@ static funnel_status build(Run *run, funnel_error *error) {
     for (size_t i = 0; i < count; i++)
         if (!chain_init(&run->chains[i], run->density, run->options.seed, i, &run->work_arena))
             return error_no_memory(error);
+    /* Ranks may share a node, and cannot tell how many of its cores are theirs. */
+    for (size_t i = 0; i < count && run->density->use_threads && !run->options.team; i++)
+        run->density->use_threads(run->chains[i].workspace, run->options.threads / count);
     funnel_status status =
         run->kernel->setup(&run->options, run->chains, &run->work_arena, &run->plan, error);
     if (status == FUNNEL_OK)

@@ -35,6 +35,14 @@ typedef struct {
     void (*axpy)(size_t n, double a, const double *x, double *y);       /* y += a x */
     void (*rotate)(size_t n, double c, double s, double *x, double *y); /* (x, y) = (c x - s y, s x + c y) */
 
+    /* z += x y, element by element, and unchanged where x is 0. */
+    void (*add_products)(size_t n, const double *x, const double *y, double *z);
+
+    /* x[t + 1] = offset[t] + slope[t] x[t], from x[0]; and x[t] = offset[t] + slope[t] x[t + 1], from x[n].
+     */
+    void (*recur)(size_t n, const double *offset, const double *slope, double *x);
+    void (*recur_back)(size_t n, const double *offset, const double *slope, double *x);
+
     /* c += scale a b, where a is n x k, b is k x m, and rows of c are `pitch` apart. */
     void (*product)(size_t n, size_t k, size_t m, double scale, const MatrixView *a, const MatrixView *b,
                     double *c, size_t pitch);
@@ -48,6 +56,9 @@ typedef struct {
 
     /* In place, for numbers of at most 709. Those under -700 give zero. */
     void (*exp)(size_t n, double *x);
+
+    /* Sines or cosines, in place, of n numbers and of those up to the next multiple of 8, or fewer. */
+    void (*wave)(size_t n, bool is_sine, double *x);
 
     /* Replaces log weights with probabilities, or with zeros in an impossible set. Returns the sum of each
      * set's log total, or else stores those in `log_totals`, if it is not null. */

@@ -32,6 +32,15 @@ KERNEL void axpy(size_t n, double a, const double *x, double *y) {
     for (; i < n; i++) y[i] += a * x[i];
 }
 
+KERNEL void add_products(size_t n, const double *x, const double *y, double *z) {
+    size_t i = 0;
+    for (; i + LANES <= n; i += LANES) {
+        Vec factor = vec_load(x + i), sum = vec_load(z + i);
+        vec_store(z + i, vec_select((VecMask)(factor == 0), sum, vec_fma(factor, vec_load(y + i), sum)));
+    }
+    for (; i < n; i++) z[i] += x[i] == 0 ? 0 : x[i] * y[i];
+}
+
 KERNEL void rotate(size_t n, double c, double s, double *x, double *y) {
     size_t i = 0;
     for (; i + LANES <= n; i += LANES) {

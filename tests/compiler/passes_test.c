@@ -101,6 +101,25 @@ END_TEST
 static const char *const rewritten[] = {
     /* Only the guard of an unswitched loop reads the array. */
     "data y; r[1:10] ~ Exponential(1); param a; loglik If(r[7] > 0.1, -Exp(a*y), -Exp(-a*y))",
+    /* Weights that are summed as rows merge, and a gather from registers. */
+    "data x, k, g; param a[50]; loglik x*Exp(a[g]) + k*x*Sin(a[g]) - Softplus(a[g])",
+    /* Linear recurrences: with one slope, with one a step, and with products of slopes that overflow. */
+    "data y; param a, b; h[1] = a; for t in 2:Length(y) { h[t] = b*h[t-1] + a*y[t] }\ny ~ Normal(h, 1)",
+    "data y; param a, b; h[1] = 1; for t in 2:Length(y) { h[t] = Tanh(b*y[t])*h[t-1] + a }\ny ~ Normal(h, 1)",
+    "data y; param a; h[1] = 0; for t in 2:Length(y) { h[t] = If(t < 99, 1e60, a)*h[t-1] + (t > 99)*y[t] "
+    "}\ny ~ Normal(h, 1)",
+    /* A product of logs whose multiplier is unknown: huge with small factors, and small with huge ones. */
+    "data y; param a, b; y ~ StudentT(1e12*Exp(a), b, 1)",
+    "data y; param a, b; y ~ StudentT(Exp(a), b, 1e-50)",
+    /* A choice that nearly always goes one way: when it does, and when it does not. */
+    "data x; param a, b; p = Logistic(x); p ~ Beta(Exp(a + x), Exp(b))",
+    "data x; param a, b; p = Logistic(x / 1000); p ~ Beta(Exp(11 + a + x / 5), Exp(12 + b))",
+    /* Statements that are rolled into a loop, one of them with an element out of step. */
+    "v ~ Normal(0, 1); param u[9]; loglik -(u[1] - v)^4 - (u[2] - 3)^2\nu[1] ~ Normal(v, 2); u[2] ~ "
+    "Normal(v, 3); u[4] ~ Normal(v, 5)\n"
+    "u[3] ~ Normal(v, 7); u[9] ~ Normal(v, 9); u[6] ~ Normal(v, 11); u[7] ~ Normal(v, 13); u[8] ~ Normal(v, "
+    "15)",
+    "data y; param m[12, 9], b[9]; y[1:12] ~ Normal(m @ b, 1)",
 };
 
 START_TEST(a_rewrite_agrees_with_the_unoptimised_interpreter) {
@@ -124,6 +143,51 @@ START_TEST(a_rewrite_agrees_with_the_unoptimised_interpreter) {
     ck_assert_double_eq_tol(logp[1], logp[0], 1e-11 * (1 + fabs(logp[0])));
     for (int i = 0; i < MOST; i++)
         ck_assert_double_eq_tol(grad[1][i], grad[0][i], 1e-9 * (1 + fabs(grad[0][i])));
+    funnel_data_free(data);
+}
+END_TEST
+
+static const char *const shared_by_threads[] = {
+    "data k, x, g; param a[50], b; k ~ Bernoulli(logit=a[g] + b*x)",
+    "data y, x; param a, b; param s in (1, 9); y ~ StudentT(s, a + b*x, Exp(b*x)); y[2:Length(y)] ~ "
+    "Gumbel(a*x[2:Length(y)], s)",
+    /* Neighbouring passes add to one element; a loop under a guard; a nest. */
+    "data y; param h[Length(y)]; for t in 2:Length(y) { loglik -LGamma(2 + h[t] * h[t-1]) }",
+    "data y, x; param a; param s in (1, 9); t = Exp(y); t ~ Gamma(s, Exp(a*x))",
+    "data y; param a[400], b[300]; for i in 1:400 { for j in 1:300 { y[250*i + j] ~ SkewNormal(a[i] * b[j], "
+    "1, a[i]) } }",
+};
+
+START_TEST(threads_change_no_bit_of_a_long_loop) {
+    enum { ROWS = 120011, ROUTES = 4 };
+    funnel_data *data = table(ROWS, 0, NULL);
+    double *position = calloc((size_t)(ROUTES + 1) * ROWS, sizeof *position), *grad = position + ROWS,
+           logp[ROUTES];
+    for (int i = 0; i < ROWS; i++) position[i] = 0.7 * sin(i + 1);
+    for (size_t threads = 0; threads < ROUTES; threads++) {
+        Probe probe = probe_new(shared_by_threads[_i], data,
+                                threads ? FUNNEL_ENGINE_JIT : FUNNEL_ENGINE_INTERP, FUNNEL_UNCONSTRAINED);
+        char *code = threads == 1 ? funnel_model_dump(probe.model, FUNNEL_DUMP_LLVM, NULL) : NULL;
+        ck_assert(!code || strstr(code, "@part"));
+        free(code);
+        const Density *density =
+            funnel_model_density(probe.model, FUNNEL_UNCONSTRAINED, FUNNEL_NEEDS_GRADIENT, NULL);
+        void *workspace = density->workspace_new(density);
+        if (threads) density->use_threads(workspace, threads);
+        for (int repeat = 0; repeat < (threads ? 5 : 1); repeat++)
+            logp[threads] = density->logp_grad(workspace, position, grad + threads * ROWS);
+        density->workspace_free(workspace);
+        probe_free(probe);
+    }
+    ck_assert_double_eq_tol(logp[1], logp[0], 1e-11 * fabs(logp[0]));
+    double worst = 0;
+    for (int i = 0; i < ROWS; i++) worst += fabs(grad[ROWS + i] - grad[i]) / (1 + fabs(grad[i]));
+    ck_assert_double_lt(worst, 1e-9);
+    for (size_t threads = 2; threads < ROUTES; threads++) {
+        ck_assert_double_eq(logp[threads], logp[1]);
+        ck_assert_mem_eq(grad + threads * ROWS, grad + ROWS, ROWS * sizeof *grad);
+    }
+    free(position);
     funnel_data_free(data);
 }
 END_TEST
@@ -158,6 +222,8 @@ END_TEST
 SUITE(passes) {
     tcase_add_loop_test(tests, code_does_not_grow_with_the_rows, 0, sizeof models / sizeof *models);
     tcase_add_test(tests, the_triangle_keeps_its_digits);
+    tcase_add_loop_test(tests, threads_change_no_bit_of_a_long_loop, 0,
+                        sizeof shared_by_threads / sizeof *shared_by_threads);
     tcase_add_loop_test(tests, a_rewrite_agrees_with_the_unoptimised_interpreter, 0,
                         3 * (sizeof rewritten / sizeof *rewritten));
     tcase_add_loop_test(tests, the_terms_of_a_coordinate_change_as_the_whole_does, FUNNEL_ENGINE_JIT,

@@ -112,7 +112,9 @@ const Rule rules[] = {
      ANY("<name> ~ Beta(<positive>, <positive>)", "param <name> in (0, 1 - <w> / 2)")},
     {"v", RULE_DECLARATION,
      ANY("<name>[1:J] ~ Normal(0, 1)", "param <name>[J]"),
-     ANY("<name>[1:J] ~ <real_law1> || for j in 1:J { <name>[j] ~ <real_law1> }",
+     ANY("<new1> ~ <real_law1>; <new2> ~ <real_law1>; <new3> ~ <real_law1>; <new1>a ~ <real_law1>; <new2>a ~ <real_law1>\n"
+         "<new3>a ~ <real_law1>; <name>[1:J] ~ Normal(<new1> + <new2>a, sd=<s>)",
+         "<name>[1:J] ~ <real_law1> || for j in 1:J { <name>[j] ~ <real_law1> }",
          "<name>[1:J] ~ Normal(<a1>, sd=<s1>) || for j in 1:J { <name>[j] ~ Normal(<a1>, sd=<s1>) }",
          "<name> ~ Normal(<v1>, sd=<sv1>) || for j in 1:J { <name>[j] ~ Normal(<v1>[j], sd=<sv1>[j]) }",
          "<name>[1] ~ <real_law>\nfor j in 2:J { <name>[j] ~ Normal(<unit> * <name>[j-1], <spread>) }",
@@ -249,6 +251,8 @@ const Rule rules[] = {
          /* Terms written out. */
          "loglik <x>$ * <real>", "loglik If(<sv>[J] > <k>, -Exp(<a1> * <x1>$), <real> * <x1>$)",
  "logprior <!real>", "logprior -Sum(<v>^2)", "(<!real>)^2 + <!positive>",
+         "loglik <x>$ * Exp(<v>[<g>$] / 4) - <dose>$ * <real>",
+         "for i in 1:N { <new1>$ ~ Bernoulli(<unit>); for l in 1:3 { loglik LogPdf(<Y>[i, l] > 0, Bernoulli(<new1>$ * Logistic(<t>[l] + <eta>))) } }",
          "loglik Log(<positive> + <dose>$)", "loglik -<s> * Softplus(<x>$ * <eta>)", "loglik <a> * Log1p(<unit> * <flag>$)",
          "if N > 5 { logprior <!real> } else { loglik <!real> }", "for j in 2:J { logprior -(<v1>[j] - <v1>[j-1])^2 }",
          "loglik Sum(<x1>$ * <real1>)^2 / (N + 1)^2 || loglik (<x1>$ @ (<real1> + 0 * <x1>$))^2 / (N + 1)^2", "loglik LogSumExp(Concat(<a>, <x> * <a>))"),
