@@ -23,6 +23,14 @@ void interp_bind(Ir *ir, ActionList actions) {
     if (actions.count) run_on_data(ir, &(Program){.actions = actions});
 }
 
+Buffer *interp_tabulate(Ir *ir, const Scope *box, Expr e) {
+    Buffer *table = ir_static(ir, "tabulated", (size_t)scope_volume(box));
+    Action store = action_store(box, table, scope_position(ir, box), e);
+    interp_bind(ir, (ActionList){&store, 1, 1});
+    ir_seal(table);
+    return table;
+}
+
 void interp_visit(Ir *ir, const Scope *scope, Visit visit) {
     Action action = {.kind = ACTION_VISIT, .scope = scope, .visit = &visit};
     interp_bind(ir, (ActionList){&action, 1, 1});

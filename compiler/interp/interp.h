@@ -15,6 +15,7 @@ double interp_run(const Kernel *kernel, const Frame *frame, double *registers);
 void interp_bind(Ir *ir, ActionList actions);
 
 /* Calls `see` with the values of data at each pass of a scope, until it returns false. */
+Buffer *interp_tabulate(Ir *ir, const Scope *box, Expr e); /* by scope_position */
 void interp_visit(Ir *ir, const Scope *scope, Visit visit);
 
 /* The range and the sum of data over a scope. */

@@ -10,7 +10,13 @@ static bool can_vectorise(StepList steps, Expr var) {
     return true;
 }
 
+/* Short loops of changing length, as in a triangular solve, would wait on vectors that were just stored in
+ * pieces. */
+enum { MAX_RAGGED_SCALAR = 16 };
+
 bool is_vector_loop(const Emitter *e, const Step *step) {
+    if (step->kind == STEP_LOOP && step->scope->limit->vars && ir_extent(step->node) <= MAX_RAGGED_SCALAR)
+        return false;
     return step->kind == STEP_LOOP && step->scope->parallel && e->width > 1 && ir_extent(step->node) > 2 &&
            ir_extent(step->node) < INT32_MAX && can_vectorise(step->body, step->node);
 }

@@ -6,7 +6,7 @@
 enum { HOT_PASSES = 96 };
 
 /* Up to this many elements, permuting registers costs less than loading lane by lane. */
-enum { MAX_PICKED = 64 };
+enum { MAX_PICKED = 64, MAX_STRIDE = 4 };
 
 /* An array that outgrows the caches is fetched ahead, so that reading overlaps computing. */
 enum { LARGE_BUFFER = 1 << 20, PREFETCH_DOUBLES = 2048 };
@@ -30,9 +30,10 @@ static Llvm alignment(Emitter *e) {
 }
 
 static Llvm load_vector(Emitter *e, Llvm address, Llvm mask) {
+    LLVMTypeRef type = mask ? LLVMVectorType(e->real, LLVMGetVectorSize(LLVMTypeOf(mask))) : NULL;
     if (mask)
-        return emit_intrinsic(e, "llvm.masked.load", (LLVMTypeRef[]){e->vector, e->pointer}, 2,
-                              (Llvm[]){address, alignment(e), mask, LLVMConstNull(e->vector)}, 4);
+        return emit_intrinsic(e, "llvm.masked.load", (LLVMTypeRef[]){type, e->pointer}, 2,
+                              (Llvm[]){address, alignment(e), mask, LLVMConstNull(type)}, 4);
     Llvm load = LLVMBuildLoad2(e->builder, e->vector, address, "");
     LLVMSetAlignment(load, sizeof(double));
     return load;
@@ -40,7 +41,7 @@ static Llvm load_vector(Emitter *e, Llvm address, Llvm mask) {
 
 static void store_vector(Emitter *e, Llvm value, Llvm address, Llvm mask) {
     if (mask)
-        emit_intrinsic(e, "llvm.masked.store", (LLVMTypeRef[]){e->vector, e->pointer}, 2,
+        emit_intrinsic(e, "llvm.masked.store", (LLVMTypeRef[]){LLVMTypeOf(value), e->pointer}, 2,
                        (Llvm[]){value, address, alignment(e), mask}, 4);
     else
         LLVMSetAlignment(LLVMBuildStore(e->builder, value, address), sizeof(double));
@@ -48,6 +49,34 @@ static void store_vector(Emitter *e, Llvm value, Llvm address, Llvm mask) {
 
 static bool is_contiguous(const Operand *index) {
     return index->type == TYPE_INT && index->varies && !index->indices && index->stride == 1;
+}
+
+static bool is_strided(const Emitter *e, const Operand *index) {
+    return e->has_avx512 && index->type == TYPE_INT && !index->indices && index->stride > 1 &&
+           index->stride <= MAX_STRIDE;
+}
+
+/* Lane i of the result is the number i * times / over. */
+static Llvm lane_numbers(Emitter *e, int64_t count, int64_t times, int64_t over) {
+    Llvm lanes[MAX_STRIDE * TILE_ROWS];
+    for (int64_t i = 0; i < count; i++)
+        lanes[i] = LLVMConstInt(e->index, (uint64_t)(i * times / over), false);
+    return LLVMConstVector(lanes, (unsigned)count);
+}
+
+static Llvm shuffled(Emitter *e, Llvm vector, Llvm lanes) {
+    return LLVMBuildShuffleVector(e->builder, vector, LLVMGetPoison(LLVMTypeOf(vector)), lanes, "");
+}
+
+/* Over `stride` vectors, the elements that belong to active lanes. */
+static Llvm strided_mask(Emitter *e, int64_t stride) {
+    Llvm owners[MAX_STRIDE * TILE_ROWS];
+    int64_t count = stride * e->width;
+    for (int64_t i = 0; i < count; i++)
+        owners[i] = LLVMConstInt(e->index, i % stride ? INT32_MAX : i / stride, false);
+    Llvm active = emit_splat(e, LLVMBuildTrunc(e->builder, emit_active_lanes(e), e->index, ""));
+    return LLVMBuildICmp(e->builder, LLVMIntSLT, LLVMConstVector(owners, (unsigned)count),
+                         shuffled(e, active, lane_numbers(e, count, 0, 1)), "");
 }
 
 static Llvm load_scalar(Emitter *e, const Buffer *buffer, Llvm index) {
@@ -126,6 +155,9 @@ Operand emit_load(Emitter *e, const Step *step) {
     Operand result = {.type = buffer->integers ? TYPE_INT : TYPE_REAL, .varies = index->varies};
     if (!index->varies) {
         result.value = load_scalar(e, buffer, operand_int(e, index));
+    } else if (is_strided(e, index) && !buffer->integers) {
+        Llvm spread = load_vector(e, emit_address(e, buffer, index->value), strided_mask(e, index->stride));
+        result.value = shuffled(e, spread, lane_numbers(e, e->width, index->stride, 1));
     } else if (!is_contiguous(index)) {
         *(buffer->integers ? &result.indices : &result.value) = gather(e, buffer, index);
     } else if (buffer->integers) {
@@ -201,11 +233,14 @@ Llvm emit_write(Emitter *e, const Step *step) {
     const Operand *index = &e->registers[step->in[0]];
     Llvm value = operand_real(e, &e->registers[step->in[1]], e->loop.step != NULL);
     if (!e->loop.step) return write_scalar(e, step, operand_int(e, index), value);
-    if (is_contiguous(index)) {
-        Llvm address = emit_address(e, step->buffer, index->value);
-        store_vector(e,
-                     step->kind == STEP_ADD ? plus(e, load_vector(e, address, e->loop.mask), value) : value,
-                     address, e->loop.mask);
+    if (is_contiguous(index) || is_strided(e, index)) {
+        Llvm address = emit_address(e, step->buffer, index->value), mask = e->loop.mask;
+        if (index->stride > 1) {
+            mask = strided_mask(e, index->stride);
+            value = shuffled(e, value, lane_numbers(e, index->stride * e->width, 1, index->stride));
+        }
+        store_vector(e, step->kind == STEP_ADD ? plus(e, load_vector(e, address, mask), value) : value,
+                     address, mask);
     } else if (!index->varies && step->kind == STEP_ADD) {
         Range range = step->node->range;
         if (range.upper - range.lower < 4 * e->loop.inner_passes)

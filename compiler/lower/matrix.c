@@ -96,6 +96,7 @@ static Value call_routine(Lower *l, const Routine *routine, const Value *argumen
     call->offsets[count + 1] = ir->zero;
     LIST_PUSH(l->arena, t.actions, (Action){.kind = ACTION_CALL, .scope = t.scope, .call = call});
     result->value = temporary_end(l, &t, call->buffers[count], shape);
+    map_add(&l->temporaries, call->buffers[count], NULL);
     result->scope = scope_common(t.scope, l->at.scope);
     result->next = earlier;
     map_put(&l->temporaries, routine, arguments[0].body, result);

@@ -17,6 +17,7 @@ static void improve(Ir *ir, Program *program) {
     pass_rows(ir, program);
     pass_recurrence(ir, program);
     pass_hoist(ir, program);
+    pass_flatten(ir, program);
     program_order(ir, program);
     pass_forward(ir, program);
     program_order(ir, program);

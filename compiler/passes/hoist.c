@@ -59,10 +59,7 @@ static Expr tabulate_data(Hoister *h, Expr e, bool is_index) {
         return e;
     Expr position = scope_position(ir, box), known = map_get(&h->tabulated, e, position);
     if (known) return known;
-    Buffer *table = ir_static(ir, "tabulated", (size_t)scope_volume(box));
-    Action store = action_store(box, table, position, e);
-    interp_bind(ir, (ActionList){&store, 1, 1});
-    ir_seal(table);
+    Buffer *table = interp_tabulate(ir, box, e);
     Expr load = ir_load(ir, as_integers ? ir_index_table(ir, "index", table) : table, position);
     map_put(&h->tabulated, e, position, load);
     return load;

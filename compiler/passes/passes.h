@@ -32,6 +32,9 @@ void pass_recurrence(Ir *ir, Program *program);
  * out of recurrences. */
 void pass_hoist(Ir *ir, Program *program);
 
+/* Runs a nest of short rows as one loop, where only positions tell its passes apart. */
+void pass_flatten(Ir *ir, Program *program);
+
 /* Needs an ordered program. Puts stored values in place of the loads that follow them pass for pass. */
 void pass_forward(Ir *ir, Program *program);
 

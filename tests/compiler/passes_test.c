@@ -120,6 +120,11 @@ static const char *const rewritten[] = {
     "u[3] ~ Normal(v, 7); u[9] ~ Normal(v, 9); u[6] ~ Normal(v, 11); u[7] ~ Normal(v, 13); u[8] ~ Normal(v, "
     "15)",
     "data y; param m[12, 9], b[9]; y[1:12] ~ Normal(m @ b, 1)",
+    /* Elements a few places apart, and a nest that is flattened. */
+    "data y; param m[21, 3]; for j in 1:21 { y[j] ~ Cauchy(m[j, 1] * m[j, 3], Exp(m[j, 2])) }",
+    "data x, y; param a; for i in 1:13 { for j in 1:13 { c[i, j] = Exp(-Exp(a) * (x[i] - x[j])^2) + (i == j) "
+    "} }\n"
+    "y[1:13] ~ MultiNormal(Fill(0, 13), c)",
 };
 
 START_TEST(a_rewrite_agrees_with_the_unoptimised_interpreter) {
