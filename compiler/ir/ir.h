@@ -207,6 +207,12 @@ static inline bool ir_is_binder(Expr e) {
     return e->op == OP_SUM || e->op == OP_LARGEST;
 }
 
+/* Whether its own operation costs as much as a division. */
+static inline bool ir_is_dear(Expr e) {
+    return e->op < OP_CONSTANT ? op_info[e->op].cost >= op_info[OP_DIV].cost
+                               : e->op == OP_NATIVE || ir_is_binder(e);
+}
+
 /* How many values a counter takes, at most. */
 static inline size_t ir_extent(Expr var) {
     return (size_t)var->range.upper + 1;

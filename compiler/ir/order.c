@@ -49,6 +49,21 @@ static int compare_addresses(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
+enum { MAX_COMPARED = 64 };
+
+/* Marks the innermost loops of a recurrence that carry none of it. */
+static void mark_independent(Ir *ir, Action *first, const Action *end) {
+    for (Action *start = first, *next = first; start < end; start = next) {
+        while (next < end && next->scope == start->scope) next++;
+        Scope *loop = (Scope *)start->scope;
+        size_t count = (size_t)(next - start);
+        bool is_whole = (start == first || scope_common(start[-1].scope, loop) != loop) &&
+                        (next == end || scope_common(next->scope, loop) != loop);
+        if (loop && loop->var && is_whole && count <= MAX_COMPARED)
+            loop->parallel = loop_is_independent(ir, (ActionList){start, count, count});
+    }
+}
+
 static void emit_component(Order *order, Vertex *root) {
     Arena *arena = order->ir->arena;
     int group = order->stack == root ? 0 : ++order->groups;
@@ -72,6 +87,9 @@ static void emit_component(Order *order, Vertex *root) {
         action.group = group;
         LIST_PUSH(arena, *(action_is_final(&action) ? &order->terms : &order->sorted), action);
     }
+    if (!group) return;
+    Action *end = order->sorted.items + order->sorted.count;
+    mark_independent(order->ir, end - members.count, end);
 }
 
 static void enter(Order *order, Vertex *vertex, Vertex *caller) {
@@ -127,4 +145,13 @@ void program_order(Ir *ir, Program *program) {
         LIST_PUSH(ir->arena, order.sorted, *term);
     }
     program->actions = order.sorted;
+}
+
+bool program_next_group(const Program *program, ActionList *group) {
+    Action *first = group->items ? group->items + group->count : program->actions.items;
+    size_t left = first ? program->actions.count - (size_t)(first - program->actions.items) : 0, count = 0;
+    for (; left && !first->group; left--) first++;
+    while (count < left && first[count].group == first->group) count++;
+    *group = (ActionList){first, count, count};
+    return count;
 }

@@ -29,6 +29,11 @@ const Scope *scope_common(const Scope *a, const Scope *b) {
     return a == b ? a : NULL;
 }
 
+const Scope *scope_root(const Scope *scope) {
+    while (scope && scope->parent) scope = scope->parent;
+    return scope;
+}
+
 bool scope_binds(const Scope *scope, Expr var) {
     while (scope && scope->var != var) scope = scope->parent;
     return scope;

@@ -75,6 +75,7 @@ const Scope *scope_guard(Ir *ir, const Scope *parent, Expr condition);
 Scope *scope_copy(Ir *ir, const Scope *parent, const Scope *model);
 const Scope *scope_under(Ir *ir, const Scope *scope, const Scope *root); /* the chain, copied below another */
 const Scope *scope_common(const Scope *a, const Scope *b);
+const Scope *scope_root(const Scope *scope);
 bool scope_binds(const Scope *scope, Expr var);
 
 /* The innermost part of the chain that `e` needs. */
@@ -111,7 +112,8 @@ static inline bool action_is_final(const Action *action) {
 /* Whether it stands in one loop, of a fixed length, whose passes are independent. */
 static inline bool action_is_simple_loop(const Action *action) {
     const Scope *scope = action->scope;
-    return scope && scope->parallel && !scope->parent && ir_is_constant(scope->limit) && action->value;
+    return scope && scope->parallel && !scope->parent && ir_is_constant(scope->limit) && action->value &&
+           !action->group;
 }
 
 Action action_rewrite(Rewriter *rewriter, Action action);
@@ -127,6 +129,12 @@ BufferList action_reads(Ir *ir, const Action *action);
 /* Drops actions whose work is never read, and sorts the rest so that each follows those it reads, with the
  * final actions last. Actions that read each other keep their order and their shared loops, as a group. */
 void program_order(Ir *ir, Program *program);
+
+/* Needs an ordered program. Moves `group`, which starts empty, on to the next recurrence. */
+bool program_next_group(const Program *program, ActionList *group);
+
+/* Of all the actions in one loop. True only if no pass reads what another writes. */
+bool loop_is_independent(Ir *ir, ActionList body);
 
 /* Fails if a variable is used outside its loop or an index may be out of bounds. */
 void program_verify(Ir *ir, const Program *program);

@@ -70,6 +70,13 @@ static bool always_zero(Range a) {
     return a.lower == 0 && a.upper == 0 && !a.wild;
 }
 
+/* If(0 < x, x, -x), which formulas write for its slope at 0. */
+static bool is_magnitude(const Node *choice) {
+    Expr test = choice->in[0], x = choice->in[1], other = choice->in[2];
+    return test->op == OP_LT && ir_is(test->in[0], 0) && test->in[1] == x && other->op == OP_NEG &&
+           other->in[0] == x;
+}
+
 static Range compute(const Node *node, Range a, Range b, Range c) {
     bool wild = a.wild || b.wild, apart = a.upper < b.lower || b.upper < a.lower;
     bool same = node->in[0] == node->in[1] && !wild;
@@ -110,7 +117,7 @@ static Range compute(const Node *node, Range a, Range b, Range c) {
     case OP_LE: return truth(a.upper <= b.lower && !wild, a.lower > b.upper);
     case OP_AND: return truth(never_zero(a) && never_zero(b), always_zero(a) || always_zero(b));
     case OP_OR: return truth(never_zero(a) || never_zero(b), always_zero(a) && always_zero(b));
-    case OP_SELECT: return range_union(b, c);
+    case OP_SELECT: return is_magnitude(node) ? magnitude(b) : range_union(b, c);
     case OP_EXP:
     case OP_LOGISTIC:
     case OP_SOFTPLUS: return positive(rising(node->op, a, -INFINITY));

@@ -136,6 +136,12 @@ Expr ir_product(Ir *ir, ExprList factors) {
     return product;
 }
 
+Expr ir_without_factor(Ir *ir, Expr e, Expr *factor) {
+    bool is_scaled = e->op == OP_MUL && ir_is_constant(e->in[0]);
+    *factor = is_scaled ? e->in[0] : ir_constant(ir, e->op == OP_NEG ? -1 : 1);
+    return is_scaled || e->op == OP_NEG ? e->in[e->arity - 1] : e;
+}
+
 Expr ir_without_offset(Expr e, double *offset) {
     bool has_offset = e->op == OP_ADD && ir_is_constant(e->in[1]);
     *offset = has_offset ? e->in[1]->number : 0;

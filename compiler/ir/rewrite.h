@@ -41,6 +41,9 @@ Expr ir_total(Ir *ir, ExprList pieces);
 void ir_split_product(Ir *ir, Expr e, ExprList *factors);
 Expr ir_product(Ir *ir, ExprList factors);
 
+/* `e` over its constant factor or its sign. */
+Expr ir_without_factor(Ir *ir, Expr e, Expr *factor);
+
 /* `e` less its constant term. */
 Expr ir_without_offset(Expr e, double *offset);
 

@@ -110,6 +110,20 @@ static Llvm extreme(Emitter *e, Expr node, Llvm a, Llvm b) {
     return LLVMBuildSelect(e->builder, LLVMBuildFCmp(e->builder, LLVMRealUNO, a, a, ""), a, result, "");
 }
 
+/* In a long scalar loop, one lane of the vector code is done sooner than libm, but for the plain logarithm.
+ */
+static Llvm exp_or_log(Emitter *e, Expr node, Llvm *in, bool varies) {
+    enum { MIN_PASSES = 32 };
+    if (!varies && (!e->has_avx512 || e->passes < MIN_PASSES || node->op == OP_LOG))
+        return call_function(e, node, in, false);
+    Llvm x = varies ? in[0] : emit_splat(e, in[0]);
+    Range range = node->in[0]->range;
+    Llvm result = node->op == OP_LOG     ? vector_log(e, x)
+                  : node->op == OP_LOG1P ? vector_log1p(e, x, range)
+                                         : vector_exp(e, x, range, node->op == OP_EXPM1);
+    return varies ? result : LLVMBuildExtractElement(e->builder, result, emit_int(e, 0), "");
+}
+
 static Llvm real_op(Emitter *e, Expr node, Llvm *in, bool varies) {
     LLVMBuilderRef builder = e->builder;
     Llvm a = in[0], b = in[1], zero = emit_number(e, 0, a);
@@ -145,10 +159,8 @@ static Llvm real_op(Emitter *e, Expr node, Llvm *in, bool varies) {
     case OP_USUALLY: return a;
     case OP_EXP:
     case OP_EXPM1:
-        return varies ? vector_exp(e, a, node->in[0]->range, node->op == OP_EXPM1)
-                      : call_function(e, node, in, false);
-    case OP_LOG: return varies ? vector_log(e, a) : call_function(e, node, in, false);
-    case OP_LOG1P: return varies ? vector_log1p(e, a, node->in[0]->range) : call_function(e, node, in, false);
+    case OP_LOG:
+    case OP_LOG1P: return exp_or_log(e, node, in, varies);
     default: return call_function(e, node, in, varies);
     }
 }

@@ -97,9 +97,8 @@ void emit_step(Emitter *e, const Step *step) {
     switch (step->kind) {
     case STEP_COMPUTE: set_register(e, step, emit_compute(e, step)); break;
     case STEP_LOAD:
-        if (!e->registers[step->result].is_carried)
-            set_register(e, step,
-                         step->buffer->memory == MEMORY_CELL ? cell_total(e, step) : emit_load(e, step));
+
+        set_register(e, step, step->buffer->memory == MEMORY_CELL ? cell_total(e, step) : emit_load(e, step));
         break;
     case STEP_LOOP: emit_loop(e, step); break;
     case STEP_GUARD: emit_guard(e, step); break;
@@ -111,7 +110,7 @@ void emit_step(Emitter *e, const Step *step) {
         if (updates_cell(step))
             cell_update(e, step);
         else
-            map_put(&e->written, step, NULL, emit_write(e, step));
+            emit_write(e, step);
         break;
     case STEP_CALL: emit_routine(e, step); break;
     case STEP_VISIT: break;
@@ -143,7 +142,7 @@ void begin_function(Emitter *e, const char *name, LLVMTypeRef type) {
     e->linked = ARENA_NEW(e->arena, Llvm, e->linkage->table.count);
     e->registers = ARENA_NEW(e->arena, Operand, e->register_count);
     e->cells = ARENA_NEW(e->arena, Cell, e->register_count);
-    e->written = (Map){.arena = e->arena};
+    e->windows = (Map){.arena = e->arena};
     memset(&e->handovers, 0, sizeof e->handovers);
     memset(&e->loop, 0, sizeof e->loop);
     e->function = LLVMAddFunction(e->module, name, type);

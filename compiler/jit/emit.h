@@ -13,7 +13,7 @@ typedef enum { TYPE_REAL, TYPE_BOOL, TYPE_INT } Type;
 /* A register. An integer that varies by lane is `value` plus `stride` per lane, or else `indices`. */
 typedef struct {
     Type type;
-    bool varies, is_carried; /* the second, of a load that the pass before left in a register */
+    bool varies;
     Llvm value, indices;
     int64_t stride;
     Llvm table; /* where the indices were loaded from, if they are those entries plus `offset` */
@@ -52,7 +52,7 @@ typedef struct {
     Operand *registers;
     LIST(Llvm) handovers; /* stack arrays, which pass values between the stages of a loop */
     Cell *cells;
-    Map written;       /* by step, the scalar that it stored */
+    Map windows;       /* by buffer */
     Memory own_memory; /* where the emitter puts arrays of its own */
     size_t work_size;
     int register_count, depth;
@@ -104,6 +104,23 @@ void begin_lanes(Emitter *e, Llvm counter, Llvm end);
 void emit_passes(Emitter *e, const Step *step, Llvm first, Llvm end); /* at least one */
 void emit_loop(Emitter *e, const Step *step);
 
+/* window.c. The elements of a buffer from the counter plus `lowest` on, where they are in registers. */
+enum { MAX_WINDOW = 6 };
+
+typedef struct {
+    const Buffer *buffer;
+    int64_t lowest;
+    int width, step;
+    Llvm values[MAX_WINDOW], phis[MAX_WINDOW];
+} Window;
+
+typedef LIST(Window) WindowList;
+
+WindowList windows_find(Emitter *e, const Step *loop, Llvm first); /* before the loop */
+void windows_open(Emitter *e, WindowList windows, LLVMBasicBlockRef before);
+void windows_close(Emitter *e, WindowList windows, Llvm counter);
+Llvm *window_element(Emitter *e, const Step *step); /* null if the buffer has no window */
+
 /* stages.c. Of the open vector loop. False, with nothing emitted, if it would not pay. */
 bool emit_in_stages(Emitter *e, Llvm first, Llvm end);
 
@@ -136,7 +153,7 @@ Operand emit_compute(Emitter *e, const Step *step);
 Llvm emit_address(Emitter *e, const Buffer *buffer, Llvm index);
 void emit_zero(Emitter *e, Llvm address, size_t count);
 Operand emit_load(Emitter *e, const Step *step);
-Llvm emit_write(Emitter *e, const Step *step); /* gives the scalar that it stored, if it was one */
+void emit_write(Emitter *e, const Step *step);
 void emit_fold_shadows(Emitter *e);
 
 /* cell.c */

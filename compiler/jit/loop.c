@@ -47,64 +47,17 @@ Llvm circuit_close(Emitter *e, Circuit circuit, int64_t step, Llvm end) {
     return next;
 }
 
-static int count_writes(StepList steps, const Buffer *buffer) {
-    int count = 0;
-    LIST_EACH (step, steps) {
-        count +=
-            step->call ? 2 : (step->kind == STEP_STORE || step->kind == STEP_ADD) && step->buffer == buffer;
-        count += count_writes(step->body, buffer);
-    }
-    return count;
-}
-
-/* The write whose value a load reads on the next pass, so that it can stay in a register. */
-static const Step *feeding_write(const Step *loop, const Step *load) {
-    double read_at, written_at, stride;
-    if (load->kind != STEP_LOAD || load->buffer->memory != MEMORY_WORK ||
-        ir_without_offset(load->node->in[0], &read_at) != loop->node)
-        return NULL;
-    stride = loop->scope->reversed ? -1 : 1;
-    for (const Step *write = load + 1; write < loop->body.items + loop->body.count; write++)
-        if ((write->kind == STEP_STORE || write->kind == STEP_ADD) && write->buffer == load->buffer)
-            return ir_without_offset(write->node, &written_at) == loop->node &&
-                           written_at == read_at + stride && count_writes(loop->body, load->buffer) == 1
-                       ? write
-                       : NULL;
-    return NULL;
-}
-
-typedef struct {
-    const Step *load, *write;
-    Llvm first;
-} Recurrence;
-
 static void emit_scalar_loop(Emitter *e, const Step *step, Llvm first, Llvm end) {
     LLVMBuilderRef b = e->builder;
     bool reversed = step->scope->reversed;
     first = reversed ? LLVMBuildNSWSub(b, end, emit_int(e, 1), "") : first;
-    LIST(Recurrence) recurrences = {0};
-    LIST_EACH (load, step->body) {
-        const Step *write = step->scope->parallel || e->loop.step ? NULL : feeding_write(step, load);
-        if (!write) continue;
-        double offset;
-        ir_without_offset(load->node->in[0], &offset);
-        Llvm address =
-            emit_address(e, load->buffer, LLVMBuildNSWAdd(b, first, emit_int(e, (int64_t)offset), ""));
-        LIST_PUSH(e->arena, recurrences, (Recurrence){load, write, LLVMBuildLoad2(b, e->real, address, "")});
-    }
+    WindowList windows = windows_find(e, step, first);
     LLVMBasicBlockRef before = LLVMGetInsertBlock(b);
     Circuit circuit = circuit_open(e, first, carried_by(e, step->body, e->loop.step));
-    LIST_EACH (recurrence, recurrences) {
-        set_register(e, recurrence->load,
-                     (Operand){.value = phi_from(e, recurrence->first, before), .is_carried = true});
-    }
+    windows_open(e, windows, before);
     set_register(e, step, (Operand){.type = TYPE_INT, .value = circuit.counter});
     emit_steps(e, step->body);
-    LLVMBasicBlockRef last = LLVMGetInsertBlock(b);
-    LIST_EACH (recurrence, recurrences) {
-        LLVMAddIncoming(e->registers[recurrence->load->result].value,
-                        (Llvm[]){map_get(&e->written, recurrence->write, NULL)}, &last, 1);
-    }
+    windows_close(e, windows, circuit.counter);
     circuit_close(e, circuit, reversed ? -1 : 1, reversed ? emit_int(e, -1) : end);
 }
 

@@ -154,7 +154,8 @@ Operand emit_load(Emitter *e, const Step *step) {
     const Operand *index = &e->registers[step->in[0]];
     Operand result = {.type = buffer->integers ? TYPE_INT : TYPE_REAL, .varies = index->varies};
     if (!index->varies) {
-        result.value = load_scalar(e, buffer, operand_int(e, index));
+        Llvm *kept = window_element(e, step);
+        result.value = kept && *kept ? *kept : load_scalar(e, buffer, operand_int(e, index));
     } else if (is_strided(e, index) && !buffer->integers) {
         Llvm spread = load_vector(e, emit_address(e, buffer, index->value), strided_mask(e, index->stride));
         result.value = shuffled(e, spread, lane_numbers(e, e->width, index->stride, 1));
@@ -178,11 +179,12 @@ static Llvm plus(Emitter *e, Llvm a, Llvm b) {
     return sum;
 }
 
-static Llvm write_scalar(Emitter *e, const Step *step, Llvm index, Llvm value) {
-    Llvm address = emit_address(e, step->buffer, index);
-    if (step->kind == STEP_ADD) value = plus(e, LLVMBuildLoad2(e->builder, e->real, address, ""), value);
+static void write_scalar(Emitter *e, const Step *step, Llvm index, Llvm value) {
+    Llvm address = emit_address(e, step->buffer, index), *kept = window_element(e, step);
+    if (step->kind == STEP_ADD)
+        value = plus(e, kept && *kept ? *kept : LLVMBuildLoad2(e->builder, e->real, address, ""), value);
     LLVMBuildStore(e->builder, value, address);
-    return value;
+    if (kept) *kept = value;
 }
 
 static Llvm work_address(Emitter *e, Llvm index, size_t offset) {
@@ -229,11 +231,12 @@ static void scatter(Emitter *e, const Step *step, const Operand *index, Llvm val
                      LLVMBuildExtractElement(e->builder, value, emit_int(e, i), ""));
 }
 
-Llvm emit_write(Emitter *e, const Step *step) {
+void emit_write(Emitter *e, const Step *step) {
     const Operand *index = &e->registers[step->in[0]];
     Llvm value = operand_real(e, &e->registers[step->in[1]], e->loop.step != NULL);
-    if (!e->loop.step) return write_scalar(e, step, operand_int(e, index), value);
-    if (is_contiguous(index) || is_strided(e, index)) {
+    if (!e->loop.step) {
+        write_scalar(e, step, operand_int(e, index), value);
+    } else if (is_contiguous(index) || is_strided(e, index)) {
         Llvm address = emit_address(e, step->buffer, index->value), mask = e->loop.mask;
         if (index->stride > 1) {
             mask = strided_mask(e, index->stride);
@@ -250,5 +253,4 @@ Llvm emit_write(Emitter *e, const Step *step) {
     } else {
         scatter(e, step, index, value);
     }
-    return NULL;
 }

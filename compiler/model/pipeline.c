@@ -13,6 +13,8 @@ void pipeline_settle(Assembly *a, bool optimise) {
 
 static void improve(Ir *ir, Program *program) {
     pass_roll(ir, program);
+    pass_panels(ir, program);
+    pass_interchange(ir, program);
     pass_regroup(ir, program);
     pass_rows(ir, program);
     pass_recurrence(ir, program);
@@ -32,8 +34,11 @@ Kernel *pipeline_run(Assembly *a, bool optimise, bool differentiate) {
     double start = model_clock();
     if (differentiate) pass_differentiate(ir, program);
     arena_clear(ir->scratch);
-    if (optimise) pass_expand(ir, program);
-    if (optimise) pass_reuse(ir, program);
+    if (optimise) {
+        pass_expand(ir, program);
+        pass_reuse(ir, program);
+        pass_partials(ir, program);
+    }
     if (a->last.buffer) LIST_PUSH(ir->arena, program->actions, a->last);
     program_verify(ir, program);
     arena_clear(ir->scratch);

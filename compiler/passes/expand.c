@@ -31,7 +31,8 @@ static Expr join_softplus(Rewriter *rewriter, Expr sum) {
                      !ir_is_data(*piece);
         LIST_PUSH(ir->arena, *(joins ? &joined : &rest), joins ? (*piece)->in[0]->in[0] : *piece);
     }
-    if (joined.count < 2) return NULL;
+    if (joined.count < 2 || (joined.count == 2 && ir_abs(ir, joined.items[0]) == ir_abs(ir, joined.items[1])))
+        return NULL;
     Expr excess = NULL;
     LIST_EACH (piece, rest) {
         *piece = rewrite(rewriter, *piece);
@@ -71,9 +72,7 @@ static Expr log_factor(Ir *ir, Expr piece, Expr *multiplier) {
     if (piece->vars) {
         ir_split_product(ir, piece, &factors);
     } else {
-        bool scaled = piece->op == OP_MUL && ir_is_constant(piece->in[0]);
-        *multiplier = scaled ? piece->in[0] : piece->op == OP_NEG ? ir_constant(ir, -1) : ir->one;
-        found = scaled ? piece->in[1] : piece->op == OP_NEG ? piece->in[0] : piece;
+        found = ir_without_factor(ir, piece, multiplier);
         return found->op == OP_LOG ? found : NULL;
     }
     LIST_EACH (factor, factors) {

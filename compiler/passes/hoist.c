@@ -73,9 +73,10 @@ static bool is_worth_a_loop(Hoister *h, Expr e) {
         if (ir_uses(e, scope->var) && !ir_is_constant(scope->limit)) return false;
         repeats *= ir_uses(e, scope->var) ? 1 : (double)ir_extent(scope->var);
     }
-    bool in_recurrence =
-        h->action->group && h->scope == h->action->scope && scope_volume(needed) >= MIN_RECURRENCE;
-    return (in_recurrence || (repeats >= 2 && e->cost >= COST_IN_LOOP) ||
+    bool is_scalar = h->scope == h->action->scope && !(h->fastest && ir_uses(e, h->fastest)) &&
+                     scope_volume(needed) >= MIN_RECURRENCE;
+    bool in_recurrence = is_scalar && h->action->group && !h->fastest;
+    return (in_recurrence || ((repeats >= 2 || (is_scalar && h->fastest)) && e->cost >= COST_IN_LOOP) ||
             (repeats >= MIN_RECURRENCE && e->op == OP_DIV)) &&
            !ir_reads_group(h->ir, e, h->action->group);
 }
@@ -163,7 +164,7 @@ static void hoist_action(Hoister *h, Action *action) {
     Map done = {.arena = h->ir->scratch};
     h->action = action;
     h->scope = action->scope;
-    h->fastest = action->scope && !action->group ? action->scope->var : NULL;
+    h->fastest = action->scope && (!action->group || action->scope->parallel) ? action->scope->var : NULL;
     bool is_whole = scope_is_box(action->scope) || !scope_is_data(action->scope);
     h->sparseness = is_whole ? 1 : scope_volume(action->scope) / interp_sum(h->ir, action->scope, h->ir->one);
     action->index = hoist(h, &done, action->index, true);

@@ -1,16 +1,11 @@
 #include "compiler/passes/passes.h"
 
-static const Scope *outermost(const Scope *scope) {
-    while (scope && scope->parent) scope = scope->parent;
-    return scope;
-}
-
 /* The element that a loop's first pass stores, where it stores one element a pass. */
 static bool first_element(const Action *first, const Action *end, const Scope *loop, double *element) {
     bool found = false;
     for (const Action *action = first; action < end; action++) {
         double offset;
-        if (outermost(action->scope) == loop && action->index &&
+        if (scope_root(action->scope) == loop && action->index &&
             ir_without_offset(action->index, &offset) == loop->var) {
             *element = offset;
             found = true;
@@ -32,7 +27,7 @@ static const Scope *moved(Ir *ir, Map *copies, const Scope *scope, Expr var, Exp
 static void interleave_group(Ir *ir, Action *first, Action *end) {
     double *starts = ARENA_NEW(ir->scratch, double, end - first), length = 0;
     for (const Action *action = first; action < end; action++) {
-        const Scope *loop = outermost(action->scope);
+        const Scope *loop = scope_root(action->scope);
         if (!loop || !loop->var || !ir_is_constant(loop->limit) ||
             !first_element(first, end, loop, &starts[action - first]))
             return;
@@ -41,7 +36,7 @@ static void interleave_group(Ir *ir, Action *first, Action *end) {
     const Scope *shared = scope_loop(ir, NULL, ir_constant(ir, length));
     Map copies = {.arena = ir->scratch};
     for (Action *action = first; action < end; action++) {
-        const Scope *loop = outermost(action->scope);
+        const Scope *loop = scope_root(action->scope);
         Expr pass = ir_plus(ir, shared->var, -starts[action - first]), safe = ir_clamp(ir, pass, loop->limit);
         if (!map_get(&copies, loop, NULL))
             map_put(&copies, loop, NULL, scope_guard(ir, shared, ir_eq(ir, pass, safe)));
@@ -51,9 +46,6 @@ static void interleave_group(Ir *ir, Action *first, Action *end) {
 }
 
 void pass_interleave(Ir *ir, Program *program) {
-    Action *actions = program->actions.items;
-    for (size_t first = 0, end = 0; first < program->actions.count; first = end) {
-        while (end < program->actions.count && actions[end].group == actions[first].group) end++;
-        if (actions[first].group) interleave_group(ir, actions + first, actions + end);
-    }
+    for (ActionList group = {0}; program_next_group(program, &group);)
+        interleave_group(ir, group.items, group.items + group.count);
 }

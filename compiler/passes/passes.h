@@ -19,6 +19,12 @@ void pass_settle(Ir *ir, Program *program, const Map *aliases, bool unroll);
 /* Turns terms and outputs that are alike, and in no loop, into loops. */
 void pass_roll(Ir *ir, Program *program);
 
+/* Needs an ordered program, and leaves one. Runs the recurrences of separate subjects side by side. */
+void pass_panels(Ir *ir, Program *program);
+
+/* Puts innermost the loop of a nest that suits vectors best. The program must then be ordered again. */
+void pass_interchange(Ir *ir, Program *program);
+
 /* Divides by multiplying, and gathers a product's data factors, and its loop-invariant ones. */
 void pass_regroup(Ir *ir, Program *program);
 
@@ -49,7 +55,10 @@ void pass_differentiate(Ir *ir, Program *program);
  * It follows differentiation. */
 void pass_expand(Ir *ir, Program *program);
 
-/* Keeps the dear values that a later loop would compute again. The last pass. */
+/* Moves dear work that needs no adjoint out of the reverse sweep of each recurrence. */
+void pass_partials(Ir *ir, Program *program);
+
+/* Keeps the dear values that a later loop would compute again.  */
 void pass_reuse(Ir *ir, Program *program);
 
 /* Needs an ordered program. Keeps, of each term, the passes that read the input's element `coordinate`, and

@@ -98,8 +98,8 @@ void pass_recurrence(Ir *ir, Program *program) {
     const Action *actions = program->actions.items;
     for (size_t i = 0; i < program->actions.count; i++) {
         Action action = actions[i];
-        bool is_long =
-            action.value && action.group && action.scope && scope_volume(action.scope) >= MIN_SHORTENED;
+        bool is_long = action.value && action.group && action.scope && !action.scope->parallel &&
+                       scope_volume(action.scope) >= MIN_SHORTENED;
         Expr previous = is_long ? previous_element(ir, &action) : NULL;
         Line line;
         if (previous && as_line(ir, action.value, previous, &line, &(int){BUDGET})) {

@@ -41,7 +41,7 @@ static Expr reuse_rule(Rewriter *rewriter, Expr e) {
     Reuser *r = rewriter->context;
     Ir *ir = r->ir;
     if (e->cost < MIN_COST || e->op == OP_LOAD || !uses_every_loop(r->scope, e)) return e;
-    if (e->op < OP_CONSTANT && op_info[e->op].cost < op_info[OP_DIV].cost) return NULL;
+    if (!ir_is_dear(e)) return NULL;
     Expr key = rewrite(&r->renamer, e);
     Source *source = map_get(&r->sources, key, NULL);
     if (!source) {

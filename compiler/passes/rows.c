@@ -279,10 +279,7 @@ static Expr count_rows(Rows *r, Expr condition) {
  * the other arm is dear: when some row needs it, all rows choose. */
 static bool unswitch(Rows *r, Expr piece) {
     Ir *ir = r->ir;
-    Expr factor = piece->op == OP_NEG                                   ? ir_constant(ir, -1)
-                  : piece->op == OP_MUL && ir_is_constant(piece->in[0]) ? piece->in[0]
-                                                                        : ir->one;
-    Expr choice = factor == ir->one ? piece : piece->in[piece->arity - 1];
+    Expr factor, choice = ir_without_factor(ir, piece, &factor);
     if (choice->op != OP_SELECT || r->rows < MIN_ROWS || (r->guard && r->guard->depth >= MAX_CHOICES))
         return false;
     Expr condition = choice->in[0], otherwise = choice->in[2];
@@ -327,18 +324,42 @@ static void rewrite_term(Rows *r, Expr value) {
         emit_table(r, rest);
 }
 
+static void rewrite_action(Rows *r, Action action) {
+    Ir *ir = r->ir;
+    double rows = action_is_term(&action) && action.scope ? interp_sum(ir, action.scope, ir->one) : INFINITY;
+    r->term = action;
+    r->rows = (size_t)fmin(rows, MAX_ROWS);
+    if (rows > MAX_ROWS)
+        LIST_PUSH(ir->arena, r->out, action);
+    else if (rows > 0)
+        rewrite_term(r, action.value);
+    arena_clear(ir->scratch);
+}
+
+/* A Sum that is a piece of a term becomes a term with that loop, and so has its adjoint in the same passes.
+ */
+static Expr open_sums(Rows *r, Action term) {
+    Ir *ir = r->ir;
+    ExprList pieces = {0}, rest = {0};
+    ir_split_sum(ir, term.value, &pieces);
+    LIST_EACH (piece, pieces) {
+        Expr factor, sum = ir_without_factor(ir, *piece, &factor);
+        if (sum->op != OP_SUM || !ir_is_constant(sum->in[1]) || !ir_is_active(sum)) {
+            LIST_PUSH(ir->arena, rest, *piece);
+            continue;
+        }
+        const Scope *loop = scope_loop(ir, NULL, sum->in[1]);
+        rewrite_action(r, action_add(loop, term.buffer, ir->zero,
+                                     ir_mul(ir, factor, ir_replace(ir, sum->in[2], sum->in[0], loop->var))));
+    }
+    return rest.count < pieces.count ? ir_total(ir, rest) : term.value;
+}
+
 void pass_rows(Ir *ir, Program *program) {
     Rows r = {.ir = ir, .scratch = ir->scratch};
     LIST_EACH (action, program->actions) {
-        double rows =
-            action_is_term(action) && action->scope ? interp_sum(ir, action->scope, ir->one) : INFINITY;
-        r.term = *action;
-        r.rows = (size_t)fmin(rows, MAX_ROWS);
-        if (rows > MAX_ROWS)
-            LIST_PUSH(ir->arena, r.out, *action);
-        else if (rows > 0)
-            rewrite_term(&r, action->value);
-        arena_clear(ir->scratch);
+        if (action_is_term(action) && !action->scope) action->value = open_sums(&r, *action);
+        rewrite_action(&r, *action);
     }
     program->actions = r.out;
 }

@@ -125,6 +125,20 @@ static const char *const rewritten[] = {
     "data x, y; param a; for i in 1:13 { for j in 1:13 { c[i, j] = Exp(-Exp(a) * (x[i] - x[j])^2) + (i == j) "
     "} }\n"
     "y[1:13] ~ MultiNormal(Fill(0, 13), c)",
+    /* Panels: one that is read through the data, one with two arrays, and one whose subjects are not apart.
+     */
+    "data y, g; param a[19]; for i in 1:19 { h[i, 1] = a[i]; for t in 2:50 { h[i, t] = Sin(h[i, t-1]) + y[t] "
+    "* a[i] } }\n"
+    "for n in 1:999 { y[n] ~ Normal(h[1 + Mod(n, 19), g[n]], 1) }\nloglik -Sum(h^2)",
+    "data y; param a; for i in 1:9 { p[i, 1] = y[i]; q[i, 1] = a; for t in 2:7 { p[i, t] = a * q[i, t-1]; "
+    "q[i, t] = Cos(p[i, t] - p[i, t-1]) } }\n"
+    "loglik -Sum(p * q)",
+    "data y; param a; for i in 1:9 { h[i, 1] = y[i]; for t in 2:7 { h[i, t] = a * h[i, t-1] + Sin(h[Max(i - "
+    "1, 1), t-1]) } }\nloglik -Sum(h^2)",
+    /* A row at a time, and a window of three elements. */
+    "data y; param a[11]; h[1] = a; for t in 2:40 { h[t] = Tanh(h[t-1]) * a + y[t] }\nloglik -Sum(h^2)",
+    "data y; param a, b; h[1] = a; h[2] = b; h[3] = 0; for t in 4:999 { h[t] = Log1p(Exp(a * h[t-1])) / 2 + "
+    "b * h[t-3] / 2 }\ny[1:999] ~ Normal(h, 1)",
 };
 
 START_TEST(a_rewrite_agrees_with_the_unoptimised_interpreter) {

@@ -92,6 +92,42 @@ def dosing(rng: Generator) -> Data:
     return {"conc": rng.lognormal(np.log(expected), 0.15), "time": time, "subject": subject + 1}
 
 
+def capture(rng: Generator) -> Data:
+    mass = rng.normal(size=300)
+    alive = coin(rng, np.tile(1.2 + 0.5 * mass[:, None], 7)).cumprod(axis=1)
+    y = alive * (rng.random((300, 7)) < rng.uniform(0.3, 0.7, 7))
+    return {"y": y, "last": (y * np.arange(1, 8)).max(axis=1), "mass": mass}
+
+
+def disease(rng: Generator) -> Data:
+    grid = np.arange(225).reshape(15, 15)
+    left, right = np.append(grid[:-1], grid[:, :-1]), np.append(grid[1:], grid[:, 1:])
+    field = 0.3 * (np.sin(grid // 15 / 3) + np.cos(grid % 15 / 2)).ravel()
+    expected, x = rng.gamma(4, 4, 225), rng.normal(size=225)
+    cases = rng.poisson(expected * np.exp(0.2 * x + field))
+    return {"cases": cases, "expected": expected, "x": x, "left": left + 1, "right": right + 1}
+
+
+def trials(rng: Generator) -> Data:
+    size, base, effect = rng.integers(30, 400, 40), rng.normal(-1.5, 0.6, 40), rng.normal(-0.4, 0.3, 40)
+    control, treated = rng.binomial(size, 1 / (1 + np.exp(-np.stack([base, base + effect]))))
+    return {"control": control, "treated": treated, "size": size}
+
+
+def epidemic(rng: Generator) -> Data:
+    susceptible, infectious, infected = 10_000.0, 10.0, np.zeros(100)
+    for day in range(100):
+        infected[day] = susceptible * -np.expm1(-0.3 * infectious / 10_000)
+        susceptible, infectious = susceptible - infected[day], 0.85 * infectious + infected[day]
+    return {"cases": rng.poisson(infected * rng.gamma(10, 1 / 10, 100))}
+
+
+def exposure(rng: Generator) -> Data:
+    level = rng.normal(0.5, 1, 400)
+    first, second = rng.normal(level, 0.6, (2, 400))
+    return {"y": coin(rng, level - 0.5), "first": first, "second": second}
+
+
 def logistic(rng: Generator, rows: int, columns: int) -> Data:
     x = rng.normal(size=(rows, columns)).round(3)
     return {"y": coin(rng, x @ rng.normal(0, 0.3, columns)), "X": x}
@@ -105,5 +141,6 @@ def groups(rng: Generator, count: int) -> Data:
 
 SUITES: dict[str, list[Simulator]] = {
     "generated": [counts, eight_schools, funnel, hmm, mixture, radon, volatility, wells],
-    "untuned": [choice, dosing, league, occupancy, robust],
+    "varied": [choice, dosing, league, occupancy, robust],
+    "untuned": [capture, disease, epidemic, exposure, trials],
 }

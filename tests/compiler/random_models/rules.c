@@ -177,6 +177,11 @@ const Rule rules[] = {
          "<new1>[1] = <S>\nfor i in 2:N { <new1>[i] = Solve(<new1>[i-1] + Identity(3), Identity(3)) + <positive> * Identity(3) }\n"
          "<name> = <new1>[:, 1, 2]",
          "<name>[1] ~ Normal(0, 1)\nfor i in 2:N { <name>[i] ~ Normal(Sin(<name>[i-1]), Exp(Tanh(<name>[i-1]))) }",
+         "for i in 1:N { <new1>[i, 1] = <real>; for l in 2:6 { <new1>[i, l] = Sin(<new1>[i, l-1]) * <w> + <real> / l } }\n"
+         "for i in 1:N { <name>[i] = <new1>[i, 3 + <dose>$] + Mean(<new1>[i]) }",
+         "for i in 1:N { <new1>[i, 1] ~ Normal(0, 1); for l in 2:K+1 { <new1>[i, l] ~ Normal(<unit> * <new1>[i, l-1], sd=<s>) } }\n"
+         "<name> = <new1>[:, K + 1]",
+         "<new1>[1] = <m>; for l in 2:5 { for i in 1:N { <new1>[l, i] = Tanh(<new1>[l-1, N+1-i]) + <new1>[l-1, i] * <w> } }\n<name> = <new1>[5]",
          "<name>[1:N] ~ Normal(<linear>, sd=<s>)"), NULL},
 
     {"statement", RULE_TEXT,
@@ -253,6 +258,7 @@ const Rule rules[] = {
  "logprior <!real>", "logprior -Sum(<v>^2)", "(<!real>)^2 + <!positive>",
          "loglik <x>$ * Exp(<v>[<g>$] / 4) - <dose>$ * <real>",
          "for i in 1:N { <new1>$ ~ Bernoulli(<unit>); for l in 1:3 { loglik LogPdf(<Y>[i, l] > 0, Bernoulli(<new1>$ * Logistic(<t>[l] + <eta>))) } }",
+         "for i in 1:N { for l in 1:K { loglik LogPdf(<X>[i, l], Cauchy(<b>[l] * <real>, <positive>)) } }",
          "loglik Log(<positive> + <dose>$)", "loglik -<s> * Softplus(<x>$ * <eta>)", "loglik <a> * Log1p(<unit> * <flag>$)",
          "if N > 5 { logprior <!real> } else { loglik <!real> }", "for j in 2:J { logprior -(<v1>[j] - <v1>[j-1])^2 }",
          "loglik Sum(<x1>$ * <real1>)^2 / (N + 1)^2 || loglik (<x1>$ @ (<real1> + 0 * <x1>$))^2 / (N + 1)^2", "loglik LogSumExp(Concat(<a>, <x> * <a>))"),
