@@ -44,13 +44,13 @@ class Row:
 
 
 def reference_for(case: Case) -> judge.Reference:
-    """The corpus's, or else a long CmdStan run, without the twin's own auxiliary variables."""
+    """The corpus's, or else a long CmdStan run, without constants and the twin's own auxiliary variables."""
     path = case.reference or case.folder / "reference.json"
     if not path.exists():
         with tempfile.TemporaryDirectory() as scratch:
             draws = samplers.run_cmdstan(case, "diag", 0, Path(scratch), REFERENCE_DRAWS).draws
         words = set(re.findall(r"\w+", re.sub("#.*", "", case.model.read_text())))
-        shared = {name: x for name, x in draws.items() if name.partition("[")[0] in words}
+        shared = {name: x for name, x in draws.items() if name.partition("[")[0] in words and x.std() > 0}
         path.write_text(json.dumps({"posterior": judge.reference_from(shared)}))
     return {name: judge.Moments(*row) for name, row in json.loads(path.read_text())["posterior"].items()}
 

@@ -128,6 +128,36 @@ def exposure(rng: Generator) -> Data:
     return {"y": coin(rng, level - 0.5), "first": first, "second": second}
 
 
+def pupils(rng: Generator) -> Data:
+    school, x = rng.integers(0, 38, 1978), rng.normal(size=(1978, 8))
+    intake, band = rng.normal(size=1978), rng.integers(0, 2, 1978)
+    a = rng.normal([-0.5, 0.3, 0.9], [0.3, 0.1, 0.2], (38, 3))[school]
+    mean = a[:, 0] + a[:, 1] * intake + a[:, 2] * band + x @ rng.normal(0, 0.2, 8)
+    y = rng.normal(mean, np.exp(0.05 * intake - 0.3))
+    return {"y": y, "X": x, "intake": intake, "band": band, "school": school + 1}
+
+
+def hospitals(rng: Generator) -> Data:
+    operations, logit = rng.integers(40, 800, 12), rng.normal(-2.5, 0.4, 12)
+    return {"deaths": rng.binomial(operations, 1 / (1 + np.exp(-logit))), "operations": operations}
+
+
+def pigments(rng: Generator) -> Data:
+    return {"y": rng.normal(536.7 + 12 * (rng.random(48) < 0.4), 3.5)}
+
+
+def remission(rng: Generator) -> Data:
+    dose = np.repeat([-0.5, 0.5], 21)
+    failures = rng.random((42, 17)) < 0.07 * np.exp(1.5 * dose)[:, None]
+    patient, period = np.nonzero(failures.cumsum(axis=1) - failures == 0)
+    return {"failed": failures[patient, period].astype(int), "period": period + 1, "dose": dose[patient]}
+
+
+def plant(rng: Generator) -> Data:
+    x = rng.normal(size=(21, 3))
+    return {"y": rng.laplace(17 + x @ [7, 2.5, -0.5], 2), "X": x}
+
+
 def logistic(rng: Generator, rows: int, columns: int) -> Data:
     x = rng.normal(size=(rows, columns)).round(3)
     return {"y": coin(rng, x @ rng.normal(0, 0.3, columns)), "X": x}
@@ -141,6 +171,6 @@ def groups(rng: Generator, count: int) -> Data:
 
 SUITES: dict[str, list[Simulator]] = {
     "generated": [counts, eight_schools, funnel, hmm, mixture, radon, volatility, wells],
-    "varied": [choice, dosing, league, occupancy, robust],
-    "untuned": [capture, disease, epidemic, exposure, trials],
+    "varied": [capture, choice, disease, dosing, epidemic, exposure, league, occupancy, robust, trials],
+    "untuned": [hospitals, pigments, plant, pupils, remission],
 }
