@@ -104,10 +104,12 @@ Value lower_call(Lower *l, const AstExpr *call) {
     size_t count = count_arguments(l, call, callee.arity), i = 0;
     const Primitive *primitive = callee.primitive;
     if (primitive && primitive->form) return primitive->form(l, call);
+    double before = l->lengths;
     Value *arguments = ARENA_NEW(l->arena, Value, count);
     for (const AstExpr *argument = call->arguments; argument; argument = argument->next)
         arguments[i++] = primitive && primitive->takes_text && count == 1 ? lower_any(l, argument)
                                                                           : lower_expression(l, argument);
+    if (strcmp(call->text, "Sum") != 0) lower_note_rule(l, before);
     if (primitive)
         return primitive->function ? primitive->function(l, arguments, count, call->span)
                                    : primitive_elementwise(l, primitive->op, arguments, count, call->span);

@@ -61,6 +61,7 @@ static void define_elements(Lower *l, Symbol *symbol, const AstStatement *statem
     bool peeks = symbol->assumed.known && symbol->assumed.rank >= target_index_count(statement->target);
     Shape assumed = shape_of_sizes(l, symbol->assumed.rank, symbol->assumed.dims);
     Value value = lower_expression(l, statement->value);
+    symbol->lengths += value.lengths;
     Selection selection = selection_read(l, statement->target, peeks ? &assumed : NULL);
     int given = selection.shape.rank;
     if (value.shape.rank > given)
@@ -104,11 +105,13 @@ void lower_definition(Lower *l, const AstStatement *statement) {
         define_elements(l, symbol, statement);
         return;
     }
-    Value value = shallow(l, lower_any(l, statement->value));
+    Value given = lower_any(l, statement->value), value = shallow(l, given);
+    value.lengths = given.lengths;
     if (!symbol) {
         l->at.bindings = binding_new(l, l->at.bindings, statement->name, value);
         return;
     }
+    symbol->lengths = value.lengths;
     give_value(l, symbol, value);
 }
 

@@ -16,6 +16,10 @@ Binding *binding_find(Binding *bindings, const char *name) {
     return bindings;
 }
 
+void lower_note_rule(Lower *l, double before) {
+    if (!l->at.in_library) l->graph->place_sum += l->lengths - before;
+}
+
 static Value lower_name(Lower *l, const AstExpr *e) {
     Binding *binding = binding_find(l->at.bindings, e->text);
     if (binding && !binding->value.body) {
@@ -26,6 +30,7 @@ static Value lower_name(Lower *l, const AstExpr *e) {
         l->at = outer;
     }
     if (binding && binding->loop_end) l->graph->place_sum += binding->loop_end->range.upper;
+    if (binding && !l->at.in_library) l->lengths += binding->value.lengths;
     if (binding) return binding->value;
     if (l->at.in_library)
         lower_fail(l, e->span, NULL, "internal error: a built-in formula has no `%s`", e->text);
@@ -153,10 +158,17 @@ static Value long_sum(Lower *l, Value first, const AstExpr *const *links, size_t
     return (Value){.shape = shape, .body = ir_combine(l->ir, OP_ADD, bodies, count + 1)};
 }
 
+static bool is_arithmetic(const AstExpr *e) {
+    return is_sum(e) || e->op == AST_NEGATE || e->op == AST_MULTIPLY || e->op == AST_JUXTAPOSE ||
+           e->op == AST_DIVIDE || e->op == AST_MATRIX_PRODUCT;
+}
+
 static Value lower_operator(Lower *l, const AstExpr *e) {
+    double before = l->lengths;
     if (!e->right) {
         Value operand = lower_expression(l, e->left);
         operand.body = e->op == AST_NEGATE ? ir_neg(l->ir, operand.body) : ir_not(l->ir, operand.body);
+        if (!is_arithmetic(e)) lower_note_rule(l, before);
         return operand;
     }
     LIST(const AstExpr *) chain = {0};
@@ -168,6 +180,7 @@ static Value lower_operator(Lower *l, const AstExpr *e) {
         run = run >= LONG_SUM && value.body ? run : 1;
         left -= run;
         value = run > 1 ? long_sum(l, value, chain.items + left, run) : binary(l, chain.items[left], value);
+        if (!is_arithmetic(chain.items[left])) lower_note_rule(l, before);
     }
     return value;
 }
@@ -206,7 +219,9 @@ Value lower_any(Lower *l, const AstExpr *e) {
         lower_fail(l, e->span, NULL, "expressions and functions nest more than %d deep", MAX_NESTING);
     Span site = l->at.site;
     l->at.site = l->at.in_library ? site : e->span;
+    double before = l->lengths;
     Value value = lower_kind(l, e);
+    value.lengths = l->lengths - before;
     l->at.site = site;
     l->at.depth--;
     return value;
@@ -219,7 +234,11 @@ Value lower_expression(Lower *l, const AstExpr *e) {
 }
 
 Expr lower_data_scalar(Lower *l, const AstExpr *e, const char *what) {
+    double before = l->lengths;
     Value value = lower_expression(l, e);
+    /* A plain length is how a loop or a slice takes every row. */
+    if (!ir_is(value.body, value.lengths)) lower_note_rule(l, before);
+    l->lengths = before;
     if (value.shape.rank)
         lower_fail(l, e->span, NULL, "%s must be one number, but %s has the shape %s", what,
                    lower_text(l, e->span), shape_text(l, value.shape));

@@ -47,7 +47,9 @@ static void read_indices(Lower *l, Selection *selection, const AstExpr *e, const
             continue;
         }
         const Binding *counter = index->kind == AST_NAME ? binding_find(l->at.bindings, index->text) : NULL;
+        double before = l->lengths;
         Value value = counter && counter->loop_end ? counter->value : lower_any(l, index);
+        lower_note_rule(l, before);
         if (value.shape.rank && has_array)
             lower_fail(l, e->span,
                        "for pairs, write `x[a[i], b[i]]` in a loop; for every row of a with every column of "

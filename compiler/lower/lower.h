@@ -16,7 +16,8 @@ typedef struct {
     Shape shape;
     Expr body;
     const Labels *labels;
-    Expr simplex; /* while this is the body, the elements are known to sum to 1 */
+    Expr simplex;   /* while this is the body, the elements are known to sum to 1 */
+    double lengths; /* what lowering it added to Lower.lengths */
 } Value;
 
 typedef enum { SYMBOL_DATA, SYMBOL_PARAMETER, SYMBOL_DEFINED, SYMBOL_FUNCTION } SymbolKind;
@@ -61,6 +62,7 @@ typedef struct Symbol {
         LIST(Cover) covers;
         Range prior_bounds;
         Value declared_bounds[2];
+        double lengths; /* of the values that define it */
     };
 } Symbol;
 
@@ -119,6 +121,7 @@ typedef struct {
     ActionList data_actions, events;
     LIST(Check) checks;
     LIST(Symbol *) open_definitions;
+    double lengths; /* adds up each length that is taken or summed over, at each use: see lower_note_rule */
     funnel_error mistake;
     bool guessed, mistake_after_guess; /* a shape that was not yet known */
 } Lower;
@@ -197,6 +200,10 @@ Value lower_expression(Lower *l, const AstExpr *e);
 Expr lower_data_scalar(Lower *l, const AstExpr *e, const char *what);
 Expr lower_count(Lower *l, const AstExpr *e, const char *what);
 Expr lower_whole(Lower *l, Expr e, Span span, const char *what);
+
+/* The lengths met since Lower.lengths was `before` have gone into more than arithmetic. So a rule may set in
+ * at some number of rows, and funnel_model_place_sum must change with that number. */
+void lower_note_rule(Lower *l, double before);
 Binding *binding_new(Lower *l, Binding *next, const char *name, Value value);
 Binding *binding_find(Binding *bindings, const char *name);
 

@@ -130,6 +130,7 @@ Value matrix_product(Lower *l, Value *arguments, size_t count, Span span) {
             "the shapes do not fit a matrix product: %s and %s", shape_text(l, a), shape_text(l, b));
     Shape rows = shape_slice(a, 0, a.rank - 1), columns = shape_slice(b, 1, b.rank - 1);
     Shape shape = shape_join(l, rows, columns, span);
+    l->lengths += b.dims[0]->range.upper;
     /* Data can be laid out by columns. A matrix in memory would have to be gathered from its rows. */
     bool has_long_rows =
         b.rank == 1 && is_at_least(a, LONG_ROW) && ir_is_active(arguments[0].body) &&

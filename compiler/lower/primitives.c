@@ -21,6 +21,7 @@ void require_rank(Lower *l, Value value, int least, int most, const char *wanted
 
 static Value sum(Lower *l, Value *arguments, size_t count, Span span) {
     (void)count, (void)span;
+    l->lengths += (double)shape_room(l, arguments[0].shape);
     return value_scalar(value_reduce(l, OP_SUM, arguments[0]));
 }
 
@@ -44,6 +45,7 @@ static Value log_sum_exp(Lower *l, Value *arguments, size_t count, Span span) {
     if (count > 1) return primitive_elementwise(l, OP_LOG_ADD_EXP, arguments, count, span);
     Value terms = arguments[0];
     Expr length = shape_size(l, terms.shape);
+    l->lengths += length->range.upper;
     bool is_short = terms.shape.rank == 1 && ir_is_constant(length) && length->number >= 1 &&
                     length->number <= IR_UNROLL_IN_LOOP && scope_needed(l->at.scope, terms.body);
     Expr axis = is_short ? shape_axis(l, terms.shape, 0) : NULL;
@@ -123,13 +125,15 @@ static Value is_exp(Lower *l, Value *arguments, size_t count, Span span) {
 static Value form_size(Lower *l, const AstExpr *call) {
     bool unchecked = l->at.unchecked;
     l->at.unchecked = true;
+    double before = l->lengths;
     Value array = lower_any(l, call->arguments);
     l->at.unchecked = unchecked;
-    if (!strcmp(call->text, "Length"))
-        return value_scalar(array.shape.rank ? array.shape.dims[0] : l->ir->one);
     int axis = !strcmp(call->text, "Cols");
-    require_rank(l, array, axis + 1, FUNNEL_MAX_RANK, "a matrix", call->span);
-    return value_scalar(array.shape.dims[axis]);
+    if (strcmp(call->text, "Length") != 0)
+        require_rank(l, array, axis + 1, FUNNEL_MAX_RANK, "a matrix", call->span);
+    Expr length = array.shape.rank ? array.shape.dims[axis] : l->ir->one;
+    l->lengths = before + length->range.upper;
+    return value_scalar(length);
 }
 
 static Value form_fill(Lower *l, const AstExpr *call) {
@@ -153,7 +157,9 @@ static Value form_fill(Lower *l, const AstExpr *call) {
 static Value form_if(Lower *l, const AstExpr *call) {
     const AstExpr *arms[2] = {call->arguments->next, call->arguments->next->next};
     Value parts[3];
+    double before = l->lengths;
     parts[0] = lower_expression(l, call->arguments);
+    lower_note_rule(l, before);
     bool decided = ir_is_constant(parts[0].body) && !parts[0].shape.rank;
     if (decided && (l->at.in_library || !l->at.scope))
         return lower_expression(l, arms[parts[0].body == l->ir->zero]);

@@ -278,6 +278,7 @@ Variable *symbol_variable(Lower *l, Symbol *symbol) {
 
 Value symbol_value(Lower *l, Symbol *symbol, int least_rank, Span span) {
     suspect_check_use(l, symbol, span);
+    l->lengths += symbol->lengths;
     if (symbol->kind == SYMBOL_DEFINED) return definition_value(l, symbol, least_rank, span);
     if (symbol->kind == SYMBOL_FUNCTION)
         lower_fail(l, span, "a function is defined before it is used", "the function `%s` is not defined yet",

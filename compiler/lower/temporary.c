@@ -125,6 +125,7 @@ Value value_reused(Lower *l, Value value, double uses) {
 
 Value lower_scan(Lower *l, Value *inputs, size_t count, Expr length, ScanStep *step) {
     Ir *ir = l->ir;
+    l->lengths += length->range.upper;
     if (ir_is_constant(length) && length->number <= IR_UNROLL) {
         Value items[IR_UNROLL], earlier = value_stack(l, NULL, 0, l->at.site);
         for (size_t k = 0; k < (size_t)length->number; k++) {

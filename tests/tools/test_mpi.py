@@ -110,6 +110,9 @@ def test_shards_have_the_density_of_one_process(run, tmp_path, table):
     "likelihood, cause",
     [
         ("y ~ Normal(a[g] + b * (x - Mean(x)), 1)", "no sum"),
+        ("for i in 1:Min(Length(y), 5000) { y[i] ~ Normal(b * x[i], 1) }", "number of rows"),
+        ("n = Length(y); for i in 1:n - 5000 { y[i] ~ Normal(b * x[i], 1) }", "number of rows"),
+        ("c[1] = Sum(x); y ~ Normal(If(c[1] > 5000, a[g], b * x), 1)", "number of rows"),
         ("y ~ Normal(a[g] + b * x[1], 1)", "order"),
         ("for i in 1:Length(y) { y[i] ~ Normal(a[g[i]] + b * (i > 150), 1) }", "place in the table"),
         ("y[150:] ~ Normal(b * x[150:], 1)", "place in the table"),
@@ -119,6 +122,12 @@ def test_shards_have_the_density_of_one_process(run, tmp_path, table):
 )
 def test_a_model_that_is_no_sum_over_rows_is_refused(run, table, likelihood, cause):
     assert cause in mpirun(run, 2, "-e", PRIORS + likelihood, "--data", "table.csv", "--shard", status=(1,))
+
+
+def test_a_length_may_multiply_a_term_or_end_a_loop(run, table):
+    likelihood = "n = Length(y); loglik -n * Log(s) - Sum((y[1:n] - b * x)^2) / (2 * s^2)"
+    arguments = ("-e", PRIORS + likelihood, "--data", "table.csv", "--shard", *SHORT, "--draws", 20)
+    assert "b " in mpirun(run, 2, *arguments, status=(0, 3))
 
 
 def test_a_mistake_is_told_once_and_ends_every_rank(run, tmp_path, table):

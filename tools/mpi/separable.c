@@ -53,7 +53,8 @@ static funnel_status open_trials(Trial *trials, const SharedTable *table, const 
                 return refuse(error, "the rows decide the size of ", variable->name);
         }
         if (funnel_model_place_sum(trial->model) != funnel_model_place_sum(trials->model))
-            return refuse(error, "a row's place in the table matters", "");
+            return refuse(error,
+                          "a row's place in the table matters, or a rule depends on the number of rows", "");
         if (funnel_model_position_size(trial->model) != funnel_model_dimension(trials->model))
             return command_error(error, "--shard cannot sample discrete parameters that are not summed out");
     }

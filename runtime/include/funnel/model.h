@@ -67,8 +67,8 @@ FUNNEL_API size_t funnel_model_data_count(const funnel_model *model);
 FUNNEL_API const char *funnel_model_data_name(const funnel_model *model, size_t index);
 
 /* The sum of the ends of the loops and slices in which a place matters: those that do not start at 1, and
- * loops whose counter serves as more than an index. If it changes with the number of rows, rows are not
- * interchangeable. */
+ * loops whose counter serves as more than an index; and of the lengths, taken or summed over, that go into
+ * more than arithmetic. If it changes with the number of rows, rows are not interchangeable. */
 FUNNEL_API double funnel_model_place_sum(const funnel_model *model);
 
 /* Fills funnel_model_parameter_count values from the arrays of `point`, with NaN for those that it does not

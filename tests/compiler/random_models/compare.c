@@ -1,4 +1,5 @@
 #include "tests/compiler/random_models/trial.h"
+#include "tests/support/fenced.h"
 
 #include <math.h>
 #include <string.h>
@@ -38,7 +39,13 @@ static Result evaluate(Trial *trial, funnel_evaluator *evaluator, const double *
     size_t size = scale == FUNNEL_MODEL_SCALE ? funnel_model_parameter_count(trial->models[0]) - discrete
                                               : trial->reference.density->dim;
     Result result = {.grad = trial_numbers(trial, size + discrete), .size = size};
-    result.value = funnel_log_density_gradient(evaluator, point_at(trial, position, scale), result.grad);
+    bool at_end = trial->source->seed % 5;
+    Fenced point = fenced_new(size + discrete, at_end), grad = fenced_new(size, at_end);
+    memcpy(point.numbers, point_at(trial, position, scale), (size + discrete) * sizeof(double));
+    result.value = funnel_log_density_gradient(evaluator, point.numbers, grad.numbers);
+    memcpy(result.grad, grad.numbers, size * sizeof(double));
+    fenced_free(point);
+    fenced_free(grad);
     return result;
 }
 
