@@ -1,50 +1,11 @@
-/* The ways in which data enters a data set: files, assignments and the caller's memory. */
+/* Data that comes from no file: assignments, and the caller's memory. */
 #include "runtime/data/cell.h"
 #include "runtime/data/source.h"
 #include "runtime/support/error.h"
 #include "runtime/support/number.h"
 
-#include <errno.h>
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
-
-/* A pipe can be read only once, so its bytes are kept in a temporary file. */
-static FILE *copy_to_temporary(FILE *pipe) {
-    FILE *copy = tmpfile();
-    char block[BUFSIZ];
-    for (size_t length; copy && (length = fread(block, 1, sizeof block, pipe));)
-        fwrite(block, 1, length, copy);
-    if (copy && (ferror(pipe) || ferror(copy) || fseek(copy, 0, SEEK_SET) != 0)) {
-        fclose(copy);
-        copy = NULL;
-    }
-    fclose(pipe);
-    return copy;
-}
-
-static funnel_status read_file(DataFile *file, DataSource *source, funnel_error *error) {
-    char head[256] = {0};
-    if (!fread(head, 1, sizeof head - 1, file->stream) && ferror(file->stream))
-        return error_set(error, FUNNEL_IO_ERROR, "cannot read %s: %m", file->path);
-    if (strncmp(head, "\xef\xbb\xbf", 3) == 0) file->start = 3;
-    const char *first = head + file->start + strspn(head + file->start, " \t\r\n");
-    const char *extension = strrchr(file->path, '.');
-    bool is_json = *first == '{' || (extension && strcasecmp_l(extension, ".json", text_locale()) == 0);
-    return is_json ? json_read(file, source, error) : table_read(file, source, error);
-}
-
-funnel_status funnel_data_read(funnel_data *data, const char *path, funnel_error *error) {
-    DataFile file = {.path = path, .stream = fopen(path, "rbe")};
-    if (file.stream && fseek(file.stream, 0, SEEK_SET) != 0) file.stream = copy_to_temporary(file.stream);
-    if (!file.stream) return error_set(error, FUNNEL_IO_ERROR, "cannot read %s: %m", path);
-    DataSource source = {0};
-    funnel_status status = read_file(&file, &source, error);
-    fclose(file.stream);
-    if (status == FUNNEL_OK) return dataset_adopt(data, path, &source, error);
-    source_clear(&source);
-    return status;
-}
 
 static Column *add_named_column(DataSource *source, Cell name, funnel_error *error) {
     Column *column = source_add_column(source);

@@ -1,5 +1,6 @@
 /* Stan-style JSON: one object whose members are numbers and rectangular nested arrays. A member of any other
- * form is an error only if a model uses it. */
+ * form is an error only if a model uses it. A second pass is made for members that turn out to be text after
+ * some numbers, so that "01" and "1" stay two labels. */
 #include "runtime/data/cell.h"
 #include "runtime/data/json_events.h"
 #include "runtime/data/source.h"
@@ -16,48 +17,52 @@ typedef struct {
     DataSource *source; /* null when reading one value */
     const char *refusal;
     int nesting; /* of all brackets */
+    size_t members;
+    bool wants_second_pass, is_second_pass;
 
     Column *column;
     int depth; /* of brackets within the member */
-    bool rank_known;
+    bool rank_known, is_skipped;
     bool closed[FUNNEL_MAX_RANK];   /* that axis has its length */
     size_t counts[FUNNEL_MAX_RANK]; /* of items in each open array */
 } JsonReader;
 
-static void add_number_as_label(Column *column, double value) {
-    char text[NUMBER_MAX_LENGTH];
-    if (isnan(value))
-        column_add(column, NAN);
-    else
-        column_add_label(column, text, number_format(value, text) - text);
-}
-
-/* Each label takes the place of the number that it spells. */
-static void turn_to_text(Column *column) {
-    size_t size = column->size;
-    for (column->size = 0; column->size < size;) add_number_as_label(column, column->values[column->size]);
-}
-
-static void add_value(JsonReader *reader, JsonEvent event, Cell cell) {
+/* The numbers before the first word wait for the second pass. */
+static void turn_to_text(JsonReader *reader) {
     Column *column = reader->column;
+    for (size_t i = 0; i < column->size; i++) {
+        reader->wants_second_pass |= !isnan(column->values[i]);
+        column->values[i] = NAN;
+    }
+    column->has_words = true;
+    column->first_text = column->size;
+}
+
+static void add_number(JsonReader *reader, Cell cell) {
+    Column *column = reader->column;
+    char text[NUMBER_MAX_LENGTH];
     double value;
-    if (event == JSON_STRING) cell = cell_trim(cell);
-    bool is_number = number_parse(cell.text, cell.length, &value);
-    if (!is_number && event == JSON_NUMBER) {
+    if (!number_parse(cell.text, cell.length, &value))
         column_refuse(column, "%s: \"%s\" holds %.*s, which is too large", reader->path, column->name,
                       CELL_SHOWN(cell));
+    else if (column->has_words && !isnan(value))
+        column_add_label(column, text, number_format(value, text) - text);
+    else
+        column_add(column, value);
+}
+
+static void add_string(JsonReader *reader, Cell cell) {
+    Column *column = reader->column;
+    double value;
+    bool is_number = number_parse(cell.text, cell.length, &value) && !isnan(value);
+    if (is_number && !column->has_words) {
+        column_add(column, value);
     } else if (!is_number && cell_read(cell).kind == CELL_MISSING) {
         column_add(column, NAN);
-    } else if (is_number && !column->label_count) {
-        column_add(column, value);
-    } else if (is_number) {
-        add_number_as_label(column, value);
+    } else if (memchr(cell.text, '\0', cell.length)) {
+        column_refuse(column, "%s: the text in \"%s\" holds \\u0000", reader->path, column->name);
     } else {
-        if (!column->has_words) {
-            turn_to_text(column);
-            column->has_words = true;
-            column->first_text = column->size;
-        }
+        if (!column->has_words) turn_to_text(reader);
         column_add_label(column, cell.text, cell.length);
     }
 }
@@ -99,7 +104,10 @@ static void read_member(JsonReader *reader, JsonEvent event, Cell cell) {
         if (!reader->rank_known) column->rank = reader->depth;
         reader->rank_known = true;
         if (reader->depth != column->rank) refuse_ragged(reader, "is a single value among arrays");
-        add_value(reader, event, cell);
+        if (event == JSON_STRING)
+            add_string(reader, cell_trim(cell));
+        else
+            add_number(reader, cell);
     } else if (reader->rank_known && reader->depth == column->rank) {
         refuse_ragged(reader, "is an array among single values");
     } else if (reader->depth == FUNNEL_MAX_RANK) {
@@ -110,11 +118,25 @@ static void read_member(JsonReader *reader, JsonEvent event, Cell cell) {
     }
 }
 
+static void start_value(JsonReader *reader, Column *column) {
+    reader->column = column;
+    reader->depth = 0;
+    reader->rank_known = false;
+    memset(reader->closed, 0, sizeof reader->closed);
+    reader->is_skipped = reader->is_second_pass && (!column->has_words || column->problem);
+    if (!reader->is_skipped) column->size = 0;
+}
+
 static void start_member(JsonReader *reader, Cell name) {
-    Column *column = source_add_column(reader->source);
-    *reader = (JsonReader){.path = reader->path, .source = reader->source, .nesting = 1, .column = column};
-    if (column) column->name = column_compose(name.text, name.length);
-    if (!column || !column->name) reader->refusal = column ? "A name is not UTF-8." : "Out of memory.";
+    DataSource *source = reader->source;
+    if (!reader->is_second_pass) {
+        Column *column = source_add_column(source);
+        if (column) column->name = column_compose(name.text, name.length);
+        if (!column || !column->name) reader->refusal = column ? "A name is not UTF-8." : "Out of memory.";
+    } else if (reader->members == source->column_count) {
+        reader->refusal = "It changed while it was being read.";
+    }
+    if (!reader->refusal) start_value(reader, &source->columns[reader->members++]);
 }
 
 static bool handle(void *context, JsonEvent event, const char *text, size_t length) {
@@ -130,13 +152,13 @@ static bool handle(void *context, JsonEvent event, const char *text, size_t leng
                 "The data must be one object of named arrays, as in {\"y\": [1, 2]}; save a table as CSV.";
     } else if (reader->source && outer == 1 && event == JSON_KEY) {
         start_member(reader, (Cell){text, length});
-    } else if (!reader->column->problem && !reader->column->failed) {
+    } else if (!reader->is_skipped && !reader->column->problem && !reader->column->failed) {
         read_member(reader, event, (Cell){text, length});
     }
     return !reader->refusal;
 }
 
-static funnel_status parse(const DataFile *file, JsonReader *reader, funnel_error *error) {
+static funnel_status make_pass(const DataFile *file, JsonReader *reader, funnel_error *error) {
     size_t offset = 0, line = 1, column = 1;
     fseek(file->stream, file->start, SEEK_SET);
     const char *fault = json_events(file->stream, handle, reader, &offset);
@@ -150,6 +172,15 @@ static funnel_status parse(const DataFile *file, JsonReader *reader, funnel_erro
     }
     return error_set(error, FUNNEL_BAD_INPUT, "%s:%zu:%zu: cannot read this JSON. %s", file->path, line,
                      column, reader->refusal ? reader->refusal : fault);
+}
+
+static funnel_status parse(const DataFile *file, JsonReader *reader, funnel_error *error) {
+    funnel_status status = make_pass(file, reader, error);
+    if (status != FUNNEL_OK || !reader->wants_second_pass) return status;
+    reader->is_second_pass = true;
+    reader->members = 0;
+    if (!reader->source) start_value(reader, reader->column);
+    return make_pass(file, reader, error);
 }
 
 funnel_status json_read(const DataFile *file, DataSource *source, funnel_error *error) {

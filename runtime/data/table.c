@@ -22,6 +22,10 @@ typedef struct {
     char mark;                    /* for READ_GROUPED */
 } ColumnState;
 
+static const char *const TOTAL_WORDS[] = {"total", "totals", "total:", "grand total",
+                                          "sum",   "all",    "mean",   "average"};
+enum { TOTAL_WORD_COUNT = sizeof TOTAL_WORDS / sizeof *TOTAL_WORDS };
+
 typedef struct {
     const char *path;
     Layout layout;
@@ -29,7 +33,7 @@ typedef struct {
     ColumnState *states;
     size_t named_count, required; /* cells up to the last named column */
     size_t rows, next_line, blank_line;
-    LineMark total; /* the first row named like a total; one that comes early is a category */
+    LineMark totals[TOTAL_WORD_COUNT]; /* the first row with each word; one that comes early is a category */
     bool is_second_pass;
     funnel_status status;
     funnel_error *error;
@@ -67,15 +71,12 @@ static bool read_header(Table *table, const Row *row) {
     return true;
 }
 
-static bool names_a_total(Cell cell) {
-    static const char *const words[] = {"total", "totals", "total:", "grand total",
-                                        "sum",   "all",    "mean",   "average"};
-    if (!cell.length || cell.text[0] < 'A') return false;
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++)
-        if (strlen(words[i]) == cell.length &&
-            strncasecmp_l(words[i], cell.text, cell.length, text_locale()) == 0)
-            return true;
-    return false;
+static void note_total(Table *table, Cell cell, size_t line) {
+    if (!cell.length || cell.text[0] < 'A') return;
+    for (size_t i = 0; i < TOTAL_WORD_COUNT; i++)
+        if (!table->totals[i].line && strlen(TOTAL_WORDS[i]) == cell.length &&
+            strncasecmp_l(TOTAL_WORDS[i], cell.text, cell.length, text_locale()) == 0)
+            table->totals[i] = (LineMark){table->rows, line};
 }
 
 static void read_number(Column *column, ColumnState *state, Cell cell, CellValue read, size_t line) {
@@ -149,9 +150,7 @@ static bool read_row(void *context, const Row *row) {
     table->status = check_row(table, row);
     if (table->status != FUNNEL_OK || !mark_line(table, row->line)) return false;
     for (size_t i = 0; i < table->required; i++) read_cell(table, i, row->cells[i], row->line);
-    for (size_t i = 0; i < row->used; i++)
-        if (!table->total.line && names_a_total(row->cells[i]))
-            table->total = (LineMark){table->rows, row->line};
+    for (size_t i = 0; i < row->used; i++) note_total(table, row->cells[i], row->line);
     table->rows++;
     return table->status == FUNNEL_OK;
 }
@@ -225,10 +224,12 @@ static funnel_status finish(const Table *table) {
         if (column->name && column->size != table->rows)
             return error_set(table->error, FUNNEL_IO_ERROR, "%s changed while it was being read",
                              table->path);
-        if (table->total.row + FOOTER_ROWS >= table->rows && sums_up(column, table->total.row))
-            return error_set(table->error, FUNNEL_BAD_INPUT,
-                             "%s, line %zu: this row holds totals, not an observation\nhint: delete the row",
-                             table->path, table->total.line);
+        for (const LineMark *total = table->totals; total < table->totals + TOTAL_WORD_COUNT; total++)
+            if (total->row + FOOTER_ROWS >= table->rows && sums_up(column, total->row))
+                return error_set(
+                    table->error, FUNNEL_BAD_INPUT,
+                    "%s, line %zu: this row holds totals, not an observation\nhint: delete the row",
+                    table->path, total->line);
     }
     return FUNNEL_OK;
 }
