@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { BATCH = 4096, MOST_PROPOSALS = 1 << 23 };
+enum { BATCH = 4096, STEPS_OUT = 4096, MOST_PROPOSALS = 1 << 23 };
 
 /* Effective proposals for each resampled draw, so that the draws are as good as independent. */
 static const double WANTED_SURPLUS = 20, LEAST_SURPLUS = 2;
@@ -24,6 +24,7 @@ typedef struct {
     double *batch, *log_ratios;  /* the first has the latest proposals, the second all */
     double *kept, *rows;
     size_t kept_count;
+    bool *escapes;
     const char *problem;
 } Study;
 
@@ -140,6 +141,38 @@ static void propose_enough(Study *study) {
     }
 }
 
+/* A Metropolis move of one coordinate from a draw, as far as another draw times a random factor. If it is
+ * accepted where no proposal can be, the posterior has mass there. */
+static void step_out(void *context, Worker *worker, size_t i) {
+    const Study *study = context;
+    size_t n = study->target->continuous_value_count, thread = worker - study->job->workers;
+    const Worker *target = study->targets + thread, *proposer = study->proposers + thread;
+    Rng *rng = &worker->rng;
+    size_t moved = i % n;
+    double *values = worker->vectors[0], *point = worker->vectors[1];
+    memcpy(point, study->kept + rng_below(rng, study->kept_count) * n, n * sizeof *point);
+    double before = target->density->logp(target->workspace, point);
+    double reach = point[moved] - study->kept[rng_below(rng, study->kept_count) * n + moved];
+    point[moved] += reach * rng_normal(rng);
+    for (size_t j = 0; j < n; j++) values[study->sources[j]] = point[j];
+    double gain = target->density->logp(target->workspace, point) - before;
+    study->escapes[i] =
+        gain > -rng_exponential(rng) && proposer->density->logp(proposer->workspace, values) == -INFINITY;
+}
+
+static const char *find_uncovered(Study *study) {
+    size_t n = study->target->continuous_value_count, count = n ? STEPS_OUT + n : 0;
+    study->escapes = ARENA_NEW(&study->job->arena, bool, count);
+    job_each(study->job, count, step_out, study);
+    for (size_t i = 0; i < count; i++)
+        if (study->escapes[i])
+            return arena_format(
+                &study->job->arena,
+                "The posterior has values of %s that the proposal never gives. Widen its range.",
+                study->target->value_names[i % n]);
+    return NULL;
+}
+
 static const char *judge(Study *study) {
     Job *job = study->job;
     funnel_independent *result = study->result;
@@ -185,8 +218,8 @@ static void draw_by_proposal(Job *job, Study *study) {
     if (!study->kept_count)
         job_fail(job, FUNNEL_BAD_INPUT, "none of %d proposals was accepted; the largest log ratio was %.6g",
                  MOST_PROPOSALS, study->result->largest_log_ratio);
-    study->problem = judge(study);
     job_each(job, study->kept_count, add_reported, study);
+    study->problem = judge(study) ?: find_uncovered(study);
 }
 
 static void run_study(Job *job, void *context, void *result) {

@@ -214,6 +214,14 @@ def test_draws_by_a_proposal_follow_the_posterior(run, envelope):
     assert abs(result["log_integral"] - KNOWN["beta-binomial"][1]) < 4 * result["se"]
 
 
+@pytest.mark.parametrize("proposal", ["Exponential(1)", "Uniform(-2, 2)"])
+def test_a_proposal_must_cover_the_posterior(run, proposal):
+    arguments = ["-e", "x^2/2 + y^2/2", "--seed", 1, "--draws", 500, "--proposal"]
+    narrow = run("mcmc-draw", *arguments, f"y ~ {proposal}; x ~ StudentT(4, 0, 1)", status=3)
+    assert "values of y that the proposal never gives" in narrow.stdout
+    run("mcmc-draw", *arguments, "y ~ Uniform(-7, 7); x ~ StudentT(4, 0, 1)")
+
+
 def test_a_proposal_must_fit_the_model(run):
     assert (
         "no `~` for y"
