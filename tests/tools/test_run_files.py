@@ -84,6 +84,16 @@ def test_an_expression_cannot_use_what_was_not_saved(run):
         assert expression in run("mcmc-summary", "a.run", "--expect", expression, status=1).stderr
 
 
+def test_new_rows_find_labels_that_look_like_numbers(run, tmp_path):
+    (tmp_path / "old.csv").write_text("g,y\n" + "007,50\nA1,-50\n01,0\n1,0\n" * 5)
+    model = "data g, y; a[1:Max(g)] ~ Normal(0, 100^2); y ~ Normal(a[g], 1)"
+    run("mcmc-run", "-e", model, "--data", "old.csv", "--seed", 1, "-o", "fit.run")
+    new = ["fit.run", "--data", "/dev/stdin", "--seed", 1]
+    found = run.json("mcmc-predict", *new, input="g\n007\n")["variables"]
+    assert found["y[1]"]["mean"] == pytest.approx(50, abs=0.2)
+    assert "several of its labels" in run("mcmc-predict", *new, input="g\n01\n", status=1).stderr
+
+
 def test_every_export_holds_the_same_draws(run, fitted, tmp_path):
     assert run("mcmc-export", "fit.run").stdout == (tmp_path / "draws.csv").read_text()
     assert run("mcmc-export", "fit.run", "--labels").stdout.startswith(
