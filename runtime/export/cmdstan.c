@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define SIGNATURE "# generator = Funnel"
 
@@ -60,32 +61,61 @@ static void write_header(const DrawSource *source, size_t chain, const size_t *o
     export_write_text(output, &header);
 }
 
-static funnel_status write_chain(const DrawSource *source, size_t chain, const size_t *order,
-                                 const funnel_export_options *options, funnel_error *error) {
+static char *chain_path(const char *path, size_t chain) {
     char ending[32];
     snprintf(ending, sizeof ending, "_%zu.csv", chain + 1);
-    char *path = export_sibling_path(options->path, ending);
-    if (!path) return error_no_memory(error);
+    return export_sibling_path(path, ending);
+}
+
+typedef struct {
+    char *path;
     Output output;
-    funnel_status status = output_open(&output, path, SIGNATURE, options, error);
-    if (status == FUNNEL_OK) {
-        write_header(source, chain, order, &output);
-        status = csv_write_rows(source, (CsvRows){.first_chain = chain, .chain_count = 1, .order = order},
-                                &output, error);
-        status = output_close(&output, status, error);
+} ChainFile;
+
+static funnel_status write_chain(const DrawSource *source, size_t chain, const size_t *order,
+                                 const funnel_export_options *options, ChainFile *file, funnel_error *error) {
+    file->path = chain_path(options->path, chain);
+    if (!file->path) return error_no_memory(error);
+    funnel_status status = output_open(&file->output, file->path, SIGNATURE, options, error);
+    if (status != FUNNEL_OK) return status;
+    write_header(source, chain, order, &file->output);
+    status = csv_write_rows(source, (CsvRows){.first_chain = chain, .chain_count = 1, .order = order},
+                            &file->output, error);
+    return output_finish(&file->output, status, error);
+}
+
+/* Those of an earlier export with more chains, which a reader of fit_*.csv would mix with these. */
+static funnel_status remove_later_chains(const char *stem, size_t chain, funnel_error *error) {
+    funnel_status status = FUNNEL_OK;
+    for (bool found = true; found && status == FUNNEL_OK; chain++) {
+        char *path = chain_path(stem, chain);
+        if (!path) return error_no_memory(error);
+        found = output_has_signature(path, SIGNATURE);
+        if (found && unlink(path) != 0)
+            status = error_set(error, FUNNEL_IO_ERROR, "cannot remove %s, of an earlier export: %m", path);
+        free(path);
     }
-    free(path);
     return status;
 }
 
 funnel_status export_cmdstan(const DrawSource *source, const funnel_export_options *options,
                              funnel_error *error) {
-    size_t *order = calloc(source->shape.column_count, sizeof *order);
-    if (!order) return error_no_memory(error);
+    size_t chains = source->shape.chains, *order = calloc(source->shape.column_count, sizeof *order);
+    ChainFile *files = calloc(chains, sizeof *files);
+    if (!order || !files) {
+        free(order);
+        free(files);
+        return error_no_memory(error);
+    }
     order_columns(&source->shape, order);
     funnel_status status = FUNNEL_OK;
-    for (size_t chain = 0; status == FUNNEL_OK && chain < source->shape.chains; chain++)
-        status = write_chain(source, chain, order, options, error);
+    for (size_t chain = 0; status == FUNNEL_OK && chain < chains; chain++)
+        status = write_chain(source, chain, order, options, &files[chain], error);
+    for (size_t chain = 0; chain < chains; chain++) {
+        status = output_close(&files[chain].output, status, error);
+        free(files[chain].path);
+    }
+    free(files);
     free(order);
-    return status;
+    return status ?: remove_later_chains(options->path, chains, error);
 }

@@ -1,11 +1,9 @@
-#include "funnel/file.h"
 #include "runtime/export/formats.h"
 #include "runtime/support/error.h"
 #include "runtime/support/parallel.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/stat.h>
 
 size_t source_piece_rows(const DrawSource *source) {
     size_t numbers =
@@ -45,8 +43,7 @@ static funnel_status export(DrawSource *source, const funnel_export_options *opt
 }
 
 funnel_status funnel_export_check(const funnel_export_options *options, funnel_error *error) {
-    if (!options->path) return FUNNEL_OK;
-    return funnel_write_file(options->path, CSV_SIGNATURE, options->overwrite, NULL, 0, error);
+    return options->path ? output_check(options->path, CSV_SIGNATURE, options, error) : FUNNEL_OK;
 }
 
 funnel_status funnel_export_fit(const funnel_fit *fit, const funnel_export_options *options,
@@ -65,11 +62,6 @@ funnel_status funnel_export_fit(const funnel_fit *fit, const funnel_export_optio
 
 funnel_status funnel_export_run(funnel_run *run, const funnel_selection *selection,
                                 const funnel_export_options *options, funnel_error *error) {
-    struct stat own, target;
-    if (options->path && stat(run->path, &own) == 0 && stat(options->path, &target) == 0 &&
-        own.st_dev == target.st_dev && own.st_ino == target.st_ino)
-        return error_set(error, FUNNEL_BAD_USAGE, "%s is the run file itself; choose another name",
-                         options->path);
     Arena arena = {0};
     View view;
     funnel_sample_options sampled;

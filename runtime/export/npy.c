@@ -70,7 +70,7 @@ funnel_status export_npy(const DrawSource *source, const funnel_export_options *
     funnel_status status = output_open(&output, options->path, SIGNATURE, options, error);
     if (status != FUNNEL_OK) return status;
     write_header(&source->shape, &output);
-    status = write_draws(source, &output, error);
-    if (status == FUNNEL_OK && !output.failure) status = write_names(source, options, error);
+    status = output_finish(&output, write_draws(source, &output, error), error);
+    if (status == FUNNEL_OK) status = write_names(source, options, error);
     return output_close(&output, status, error);
 }

@@ -10,34 +10,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define APPLICATION_ID 0x46756e6c /* "Funl" */
-#define FORMAT_VERSION 1
-#define QUOTED(x) #x
-#define AS_TEXT(x) QUOTED(x)
-
+enum { FORMAT_VERSION = 1 };
 enum { BUSY_MILLISECONDS = 60 * 1000 }; /* a reader waits out a commit, and a commit a block's reader */
 
-static const char SCHEMA[] = "PRAGMA application_id = " AS_TEXT(
-    APPLICATION_ID) ";"
-                    "PRAGMA user_version = " AS_TEXT(
-                        FORMAT_VERSION) ";"
-                                        "CREATE TABLE run (generation INTEGER, chains INTEGER, draws "
-                                        "INTEGER);"
-                                        "CREATE TABLE settings (name TEXT PRIMARY KEY, value BLOB, checksum "
-                                        "INTEGER);"
-                                        "CREATE TABLE arrays (name TEXT PRIMARY KEY, source TEXT, first_text "
-                                        "INTEGER,"
-                                        " dims BLOB, dims_checksum INTEGER, labels BLOB, labels_checksum "
-                                        "INTEGER);"
-                                        "CREATE TABLE array_blocks (name TEXT, first INTEGER, numbers BLOB, "
-                                        "checksum INTEGER,"
-                                        " PRIMARY KEY (name, first));"
-                                        "CREATE TABLE columns (position INTEGER PRIMARY KEY, name TEXT, "
-                                        "label TEXT, kind TEXT, is_fixed INTEGER);"
-                                        "CREATE TABLE draws (chain INTEGER, first INTEGER, numbers BLOB, "
-                                        "checksum INTEGER,"
-                                        " PRIMARY KEY (chain, first));"
-                                        "INSERT INTO run VALUES (0, 0, 0);";
+static const char SCHEMA[] =
+    "CREATE TABLE run (generation INTEGER, chains INTEGER, draws INTEGER);"
+    "CREATE TABLE settings (name TEXT PRIMARY KEY, value BLOB, checksum INTEGER);"
+    "CREATE TABLE arrays (name TEXT PRIMARY KEY, source TEXT, first_text INTEGER,"
+    " dims BLOB, dims_checksum INTEGER, labels BLOB, labels_checksum INTEGER);"
+    "CREATE TABLE array_blocks (name TEXT, first INTEGER, numbers BLOB, checksum INTEGER,"
+    " PRIMARY KEY (name, first));"
+    "CREATE TABLE columns (position INTEGER PRIMARY KEY, name TEXT, label TEXT, kind TEXT, is_fixed INTEGER);"
+    "CREATE TABLE draws (chain INTEGER, first INTEGER, numbers BLOB, checksum INTEGER,"
+    " PRIMARY KEY (chain, first));"
+    "INSERT INTO run VALUES (0, 0, 0);";
 
 static const char EMPTYING[] = "DELETE FROM settings; DELETE FROM arrays; DELETE FROM array_blocks;"
                                "DELETE FROM columns; DELETE FROM draws;"
@@ -89,7 +75,7 @@ static bool is_empty(funnel_run *run) {
 static void check_format(funnel_run *run) {
     if (is_empty(run))
         store_fail(run, FUNNEL_BAD_INPUT, "%s is empty: its run stopped before it saved anything", run->path);
-    if (store_ask(run, "PRAGMA application_id") != APPLICATION_ID)
+    if (store_ask(run, "PRAGMA application_id") != STORE_APPLICATION_ID)
         store_fail(run, FUNNEL_BAD_INPUT, "%s is not a run file", run->path);
     int64_t version = store_ask(run, "PRAGMA user_version");
     if (version > FORMAT_VERSION)
@@ -112,6 +98,10 @@ static void create(funnel_run *run, bool may_replace) {
         run->is_blank = true;
         store_execute(run, "PRAGMA page_size = 8192; PRAGMA auto_vacuum = FULL");
         store_begin_changes(run);
+        char marks[80];
+        sqlite3_snprintf(sizeof marks, marks, "PRAGMA application_id = %d; PRAGMA user_version = %d",
+                         STORE_APPLICATION_ID, FORMAT_VERSION);
+        store_execute(run, marks);
         store_execute(run, SCHEMA);
         return;
     }
@@ -157,8 +147,16 @@ funnel_status funnel_run_commit(funnel_run *run, funnel_error *error) {
     return store_status(run, error);
 }
 
+/* After a failed write SQLite leaves the rollback to the next reader. By then the file may have been moved
+ * off the full disk, without its journal. */
+static void roll_back(funnel_run *run) {
+    sqlite3_exec(run->database, "ROLLBACK", NULL, NULL, NULL);
+    sqlite3_exec(run->database, "SELECT count(*) FROM sqlite_schema", NULL, NULL, NULL);
+}
+
 void funnel_run_close(funnel_run *run) {
     if (!run) return;
+    if (run->database && run->lock >= 0 && run->failure.status == FUNNEL_IO_ERROR) roll_back(run);
     sqlite3_close(run->database);
     if (run->is_blank) unlink(run->path);
     if (run->lock >= 0) close(run->lock);

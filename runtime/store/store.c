@@ -3,6 +3,7 @@
 #include "runtime/support/error.h"
 #include "runtime/support/text.h"
 
+#include <errno.h>
 #include <string.h>
 
 #define XXH_INLINE_ALL
@@ -25,9 +26,19 @@ void store_fail_damaged(funnel_run *run, const char *part) {
     store_fail(run, FUNNEL_BAD_INPUT, "%s is damaged or cut short (%s)", run->path, part);
 }
 
+static const char *cause_of(sqlite3 *database, int code) {
+    int detail = sqlite3_extended_errcode(database), cause = sqlite3_system_errno(database);
+    if (detail == SQLITE_READONLY_DIRECTORY)
+        return "its folder is read-only, and a commit needs a journal there";
+    if (detail == SQLITE_READONLY_ROLLBACK)
+        return "a commit was cut off; copy the file and its -journal to where you can write, and open it "
+               "there";
+    if (code == SQLITE_FULL) return strerror(ENOSPC);
+    return (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause ? strerror(cause)
+                                                                      : sqlite3_errmsg(database);
+}
+
 bool store_check(funnel_run *run, int code) {
-    const char *message = sqlite3_errmsg(run->database);
-    int cause = sqlite3_system_errno(run->database);
     switch (code) {
     case SQLITE_OK:
     case SQLITE_ROW:
@@ -35,12 +46,11 @@ bool store_check(funnel_run *run, int code) {
     case SQLITE_NOTADB: store_fail(run, FUNNEL_BAD_INPUT, "%s is not a run file", run->path); break;
     case SQLITE_CORRUPT:
     case SQLITE_CONSTRAINT:
-    case SQLITE_ERROR: store_fail_damaged(run, message); break;
+    case SQLITE_ERROR: store_fail_damaged(run, sqlite3_errmsg(run->database)); break;
     case SQLITE_NOMEM: store_fail(run, FUNNEL_NO_MEMORY, "out of memory"); break;
     default:
-        if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause) message = strerror(cause);
         store_fail(run, FUNNEL_IO_ERROR, "cannot %s %s: %s", run->lock < 0 ? "read" : "write", run->path,
-                   message);
+                   cause_of(run->database, code));
     }
     return store_ok(run);
 }

@@ -10,6 +10,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "a run file's numbers are little-endian");
 
+/* "Funl". SQLite keeps it in the file's header, big-endian. */
+enum { STORE_APPLICATION_ID = 0x46756e6c, STORE_APPLICATION_ID_OFFSET = 68 };
+
 typedef struct Setting Setting;
 
 struct funnel_run {

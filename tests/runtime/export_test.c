@@ -99,7 +99,36 @@ START_TEST(a_failed_write_keeps_the_old_file) {
 }
 END_TEST
 
+START_TEST(the_files_of_chains_are_replaced_together) {
+    funnel_export_options options = {.format = FUNNEL_EXPORT_CMDSTAN, .path = scratch_path("fit.csv")};
+    const char *first = scratch_write("fit_1.csv", "# generator = Funnel, earlier\n"),
+               *second = scratch_write("fit_2.csv", "y\n"),
+               *third = scratch_write("fit_3.csv", "# generator = Funnel, earlier\n"),
+               *other = scratch_write("fit_4.csv", "y\n");
+    ck_assert_int_eq(funnel_export_fit(&SMALL, &options, &error), FUNNEL_BAD_INPUT);
+    check_contains(first, "earlier");
+    check_contains(third, "earlier");
+    unlink(second);
+    ck_assert(!funnel_export_fit(&SMALL, &options, &error));
+    check_contains(first, "lp__");
+    ck_assert(access(third, F_OK) != 0 && access(other, F_OK) == 0);
+}
+END_TEST
+
+START_TEST(the_check_looks_for_room) {
+    funnel_export_options options = {.path = scratch_path("fit.csv"), .room = 1000};
+    signal(SIGXFSZ, SIG_IGN);
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){100000, 100000});
+    ck_assert(!funnel_export_check(&options, &error));
+    options.room = 200000;
+    ck_assert_int_eq(funnel_export_check(&options, &error), FUNNEL_IO_ERROR);
+    ck_assert(access(options.path, F_OK) != 0);
+}
+END_TEST
+
 SUITE(export) {
+    tcase_add_test(tests, the_files_of_chains_are_replaced_together);
+    tcase_add_test(tests, the_check_looks_for_room);
     tcase_add_test(tests, each_layout_is_as_documented);
     tcase_add_test(tests, no_heading_becomes_a_formula);
     tcase_add_loop_test(tests, many_threads_keep_order_and_digits, 0, 3);

@@ -1,15 +1,31 @@
 #include "tools/common/command.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 const Command *running_command;
 double command_start_time;
+
+static volatile sig_atomic_t pipe_was_closed;
+
+static void note_closed_pipe(int signal_number) {
+    (void)signal_number;
+    pipe_was_closed = true;
+}
+
+/* Quietly, as a filter does whose reader has had enough. */
+static void end_if_pipe_was_closed(void) {
+    if (!pipe_was_closed) return;
+    signal(SIGPIPE, SIG_DFL);
+    raise(SIGPIPE);
+}
 
 static void print_message(const char *format, va_list arguments) {
     fflush(stdout);
@@ -27,6 +43,7 @@ int command_fail(const char *format, ...) {
 }
 
 int command_report(const funnel_error *error) {
+    if (strstr(error->message, "cannot write the output: ") == error->message) end_if_pipe_was_closed();
     /* Editors look for FILE:LINE:COLUMN at the start of a line. */
     if (strstr(error->message, ": error: "))
         fprintf(stderr, "%s\n", error->message);
@@ -68,10 +85,25 @@ double command_clock(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-int command_run(int argc, char **argv) {
+static void prepare_for_failed_writes(void) {
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is then an ordinary failed write */
-    int status = running_command->run(argc, argv);
-    if (fflush(stdout) != 0 || ferror(stdout))
-        return command_fail("cannot write the output: %s", strerror(errno));
-    return status;
+
+    /* A closed pipe ends the command only after it has written its files. */
+    if (signal(SIGPIPE, note_closed_pipe) == SIG_IGN) signal(SIGPIPE, SIG_IGN);
+
+    /* Or a file would get the number of a closed stream, and with it the text that is printed there. */
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+}
+
+int command_finish(int status) {
+    const char *cause = fflush(stdout) != 0 ? strerror(errno) : ferror(stdout) ? "some of it was lost" : NULL;
+    if (!cause) return status;
+    if (status != EXIT_BAD_INPUT) end_if_pipe_was_closed();
+    return command_fail("cannot write the output: %s", cause);
+}
+
+int command_run(int argc, char **argv) {
+    prepare_for_failed_writes();
+    return command_finish(running_command->run(argc, argv));
 }

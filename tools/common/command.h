@@ -28,6 +28,9 @@ extern const Command *running_command;
 /* Runs it, and checks standard output. Returns the exit status. */
 int command_run(int argc, char **argv);
 
+/* That check alone, for a command that exits early. */
+int command_finish(int status);
+
 /* Each prints to standard error and returns the exit status. */
 int command_report(const funnel_error *error);
 int command_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));

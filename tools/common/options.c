@@ -111,7 +111,7 @@ TextList options_parse(const OptionGroup *groups, int argc, char **argv) {
         store(&table, find_code(&table, code, argv[optind - 1]), optarg);
     if (requests.help) options_print_help(groups);
     if (requests.version) options_print_version();
-    if (requests.help || requests.version) exit(fflush(stdout) ? EXIT_BAD_INPUT : EXIT_TRUSTED);
+    if (requests.help || requests.version) exit(command_finish(EXIT_TRUSTED));
     return (TextList){(const char **)argv + optind, (size_t)(argc - optind)};
 }
 

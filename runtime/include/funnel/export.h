@@ -15,8 +15,9 @@ typedef struct {
     const char *path;
     int descriptor; /* written, and left open, if there is no path */
     bool labels;    /* name columns as a[Aitkin], not a[1] */
-    bool overwrite; /* replace any file */
+    bool overwrite; /* replace any file but a run file */
     size_t threads; /* 0: one per available core */
+    size_t room;    /* bytes that funnel_export_check must find free */
 } funnel_export_options;
 
 /* Tells, before a long run, whether its CSV file could be written. */
