@@ -106,6 +106,7 @@ struct Node {
     Range range;
     const VarSet *vars; /* free */
     Node *next_in_bucket;
+    uint64_t search; /* the last of ir_find_loads that came here */
 };
 
 typedef struct {
@@ -113,6 +114,7 @@ typedef struct {
     funnel_error *error;
     Node **buckets;
     size_t bucket_count, node_count;
+    uint64_t searches;
     Expr zero, one;
 } Ir;
 

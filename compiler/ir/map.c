@@ -2,6 +2,8 @@
 
 #include <stdint.h>
 
+enum { LARGE = 4096 };
+
 static MapEntry *map_slot(const Map *map, const void *first, const void *second) {
     uint64_t hash = ((uintptr_t)first + 31 * (uintptr_t)second) * 0x9E3779B97F4A7C15u;
     for (size_t at = hash >> 32;; at++) {
@@ -17,7 +19,7 @@ void *map_get(const Map *map, const void *first, const void *second) {
 void map_put(Map *map, const void *first, const void *second, const void *value) {
     if (2 * map->count >= map->capacity) {
         Map old = *map;
-        map->capacity = old.capacity ? 4 * old.capacity : 8;
+        map->capacity = old.capacity ? (old.capacity < LARGE ? 4 : 2) * old.capacity : 8;
         map->entries = ARENA_NEW(map->arena, MapEntry, map->capacity);
         for (size_t i = 0; i < old.capacity; i++)
             if (old.entries[i].first)

@@ -70,16 +70,16 @@ Expr ir_choose(Ir *ir, Expr e, Expr var, Expr index) {
     return choice;
 }
 
-static void find_loads(Arena *arena, Map *seen, Expr e, unsigned reads, ExprList *loads) {
-    if (!(e->reads & reads) || !map_add(seen, e, NULL)) return;
-    if (e->op == OP_LOAD && e->buffer->reads & reads) LIST_PUSH(arena, *loads, e);
-    for (int i = 0; i < e->arity; i++) find_loads(arena, seen, e->in[i], reads, loads);
+static void find_loads(Ir *ir, Expr e, unsigned reads, ExprList *loads) {
+    if (!(e->reads & reads) || e->search == ir->searches) return;
+    ((Node *)e)->search = ir->searches;
+    if (e->op == OP_LOAD && e->buffer->reads & reads) LIST_PUSH(ir->arena, *loads, e);
+    for (int i = 0; i < e->arity; i++) find_loads(ir, e->in[i], reads, loads);
 }
 
 void ir_find_loads(Ir *ir, Expr e, unsigned reads, ExprList *loads) {
-    if (!e || !(e->reads & reads)) return;
-    MapEntry room[SMALL_MAP] = {0};
-    find_loads(ir->arena, &MAP_WITHIN(ir->scratch, room), e, reads, loads);
+    ir->searches++;
+    if (e) find_loads(ir, e, reads, loads);
 }
 
 bool ir_reads_group(Ir *ir, Expr e, int group) {

@@ -8,7 +8,7 @@ enum { MAX_CELLS = 100000000, COST_IN_LOOP = 15, COST_IN_RECURRENCE = 4, MIN_REC
 typedef struct {
     Ir *ir;
     ActionList added;
-    Map tabulated;
+    Map tabulated, outside_loops; /* the second is what actions in no loop have done */
     const Action *action;
     const Scope *scope; /* the action's, and then the sums within it */
     Expr fastest;
@@ -161,18 +161,18 @@ static bool scope_is_data(const Scope *scope) {
 }
 
 static void hoist_action(Hoister *h, Action *action) {
-    Map done = {.arena = h->ir->scratch};
+    Map own = {.arena = h->ir->scratch}, *done = action->scope || action->group ? &own : &h->outside_loops;
     h->action = action;
     h->scope = action->scope;
     h->fastest = action->scope && (!action->group || action->scope->parallel) ? action->scope->var : NULL;
     bool is_whole = scope_is_box(action->scope) || !scope_is_data(action->scope);
     h->sparseness = is_whole ? 1 : scope_volume(action->scope) / interp_sum(h->ir, action->scope, h->ir->one);
-    action->index = hoist(h, &done, action->index, true);
-    action->value = hoist(h, &done, action->value, false);
+    action->index = hoist(h, done, action->index, true);
+    action->value = hoist(h, done, action->value, false);
 }
 
 void pass_hoist(Ir *ir, Program *program) {
-    Hoister h = {.ir = ir, .tabulated = {.arena = ir->scratch}};
+    Hoister h = {.ir = ir, .tabulated = {.arena = ir->scratch}, .outside_loops = {.arena = ir->scratch}};
     LIST_EACH (action, program->actions) {
         if (action->value) hoist_action(&h, action);
     }

@@ -1,6 +1,6 @@
 /* Any bytes, as a model, are refused or can be evaluated. The interpreter runs it, so that the sanitizers see
  * every access. One model in four is compiled too, and runs between fences. */
-#include "funnel/model.h"
+#include "funnel/evaluate.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/support/fenced.h"
 
