@@ -3,16 +3,10 @@
 #include "runtime/data/cell.h"
 
 #include <math.h>
-#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <utf8proc.h>
-
-struct Label {
-    const char *text;
-    size_t length, code; /* codes count from 0 in order of arrival */
-};
 
 bool column_grow(Column *column) {
     size_t capacity = column->capacity ? 2 * column->capacity : 16;
@@ -33,26 +27,6 @@ char *column_compose(const char *text, size_t length) {
     return (char *)composed;
 }
 
-static int compare_labels(const void *left, const void *right) {
-    const Label *a = left, *b = right;
-    int order = memcmp(a->text, b->text, a->length < b->length ? a->length : b->length);
-    return order ? order : (a->length > b->length) - (a->length < b->length);
-}
-
-static const Label *intern(Column *column, const char *text, size_t length) {
-    Label **found = tfind(&(Label){.text = text, .length = length}, &column->label_tree, compare_labels);
-    if (found) return *found;
-    Label *label = calloc(1, sizeof *label + length + 1);
-    if (!label) return NULL;
-    *label = (Label){memcpy(label + 1, text, length), length, column->label_count};
-    if (!tsearch(label, &column->label_tree, compare_labels)) {
-        free(label);
-        return NULL;
-    }
-    column->label_count++;
-    return label;
-}
-
 static bool is_ascii(const char *text, size_t length) {
     unsigned char bits = 0;
     for (size_t i = 0; i < length; i++) bits |= text[i];
@@ -64,18 +38,17 @@ void column_add_label(Column *column, const char *text, size_t length) {
         column->has_words = true;
         column->first_text = column->size;
     }
-    const Label *label = NULL;
-    if (is_ascii(text, length)) {
-        label = intern(column, text, length);
-        column->failed |= !label;
-    } else {
-        char *composed = column_compose(text, length);
-        if (composed) label = intern(column, composed, strlen(composed));
-        column->not_utf8 |= !composed;
-        column->failed |= composed && !label;
-        free(composed);
+    bool is_plain = is_ascii(text, length);
+    char *composed = is_plain ? NULL : column_compose(text, length);
+    if (!is_plain && !composed) {
+        column->not_utf8 = true;
+        column_add(column, NAN);
+        return;
     }
-    column_add(column, label ? (double)label->code : NAN);
+    int64_t code = labels_code(&column->labels, composed ?: text, composed ? strlen(composed) : length);
+    free(composed);
+    column->failed |= code < 0;
+    column_add(column, code < 0 ? NAN : (double)code);
 }
 
 void column_refuse(Column *column, const char *format, ...) {
@@ -89,32 +62,8 @@ void column_refuse(Column *column, const char *format, ...) {
     column->failed |= !column->problem;
 }
 
-typedef struct {
-    const char **labels;
-    size_t *sorted_code, count;
-} Sorting;
-
-static void visit_label(const void *node, VISIT visit, void *context) {
-    if (visit != postorder && visit != leaf) return;
-    const Label *label = *(Label *const *)node;
-    Sorting *sorting = context;
-    sorting->labels[sorting->count++] = label->text;
-    sorting->sorted_code[label->code] = sorting->count;
-}
-
-static bool sort_labels(Column *column) {
-    column->labels = calloc(column->label_count, sizeof *column->labels);
-    Sorting sorting = {column->labels, calloc(column->label_count, sizeof(size_t)), 0};
-    bool ready = sorting.labels && sorting.sorted_code;
-    if (ready) twalk_r(column->label_tree, visit_label, &sorting);
-    for (size_t i = 0; ready && i < column->size; i++)
-        if (!isnan(column->values[i])) column->values[i] = sorting.sorted_code[(size_t)column->values[i]];
-    free(sorting.sorted_code);
-    return ready;
-}
-
 bool column_finish(Column *column) {
-    if (column->failed || (column->label_count && !sort_labels(column))) return false;
+    if (column->failed || !labels_sort(&column->labels, column->values, column->size)) return false;
     size_t capacity = column->size ? column->size : 1;
     double *values = reallocarray(column->values, capacity, sizeof *values);
     if (!values) return false;
@@ -127,7 +76,6 @@ void column_clear(Column *column) {
     free(column->name);
     free(column->problem);
     free(column->values);
-    free(column->labels);
-    tdestroy(column->label_tree, free);
+    labels_clear(&column->labels);
     *column = (Column){0};
 }

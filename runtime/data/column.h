@@ -2,12 +2,11 @@
 #pragma once
 
 #include "runtime/data/dataset.h"
+#include "runtime/data/labels.h"
 
 typedef struct {
     size_t row, line; /* from this row on, each row is one line */
 } LineMark;
-
-typedef struct Label Label;
 
 typedef struct {
     char *name, *problem;
@@ -16,12 +15,11 @@ typedef struct {
     double *values;
     size_t size, capacity;
 
-    void *label_tree;
-    size_t label_count, first_text;
-    bool has_words;      /* some label is no number; the first is at `first_text` */
-    bool not_utf8;       /* some label was dropped for that reason */
-    bool failed;         /* out of memory */
-    const char **labels; /* set by column_finish */
+    LabelSet labels;
+    size_t first_text;
+    bool has_words; /* some label is no number; the first is at `first_text` */
+    bool not_utf8;  /* some label was dropped for that reason */
+    bool failed;    /* out of memory */
 } Column;
 
 bool column_grow(Column *column);

@@ -64,8 +64,8 @@ static DataArray view(const Column *column, size_t source) {
                        .rank = column->rank,
                        .size = column->size,
                        .values = column->values,
-                       .labels = column->labels,
-                       .label_count = column->label_count,
+                       .labels = column->labels.sorted,
+                       .label_count = column->labels.count,
                        .first_text = column->first_text,
                        .problem = column->problem};
     memcpy(array.dims, column->dims, sizeof array.dims);

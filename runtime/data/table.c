@@ -207,7 +207,7 @@ static bool plan_second_pass(Table *table) {
 
 /* Whether a row holds the sum or the mean of those above it, give or take their rounding. */
 static bool sums_up(const Column *column, size_t row) {
-    if (column->label_count || row < 2 || row >= column->size) return false;
+    if (column->labels.count || row < 2 || row >= column->size) return false;
     double sum = 0, count = 0, total = column->values[row], slack = 0.01 * fabs(total);
     for (size_t i = 0; i < row; i++) {
         if (isnan(column->values[i])) continue;

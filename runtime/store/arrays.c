@@ -60,9 +60,9 @@ static void load_values(funnel_run *run, Column *column) {
         for (size_t i = 0; numbers && i < size / sizeof(double); i++) {
             double value;
             memcpy(&value, numbers + i * sizeof value, sizeof value);
-            if (column->label_count && (value < 1 || value > (double)column->label_count))
+            if (column->labels.count && (value < 1 || value > (double)column->labels.count))
                 store_fail_damaged(run, "a code in its data has no label");
-            column_add(column, column->label_count ? value - 1 : value);
+            column_add(column, column->labels.count ? value - 1 : value);
         }
     }
     sqlite3_finalize(row);
@@ -72,7 +72,7 @@ static bool has_its_shape(const Column *column) {
     size_t size = 1;
     for (int axis = 0; axis < column->rank; axis++)
         if (__builtin_mul_overflow(size, column->dims[axis], &size)) return false;
-    return size == column->size && (column->first_text < size || !column->label_count);
+    return size == column->size && (column->first_text < size || !column->labels.count);
 }
 
 static void load_array(funnel_run *run, sqlite3_stmt *row, Column *column) {

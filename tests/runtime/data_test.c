@@ -235,7 +235,31 @@ START_TEST(a_long_table_is_read_exactly) {
 }
 END_TEST
 
+/* Labels that share starts of every length, with repeats, in a scrambled order. */
+START_TEST(many_labels_are_sorted_and_kept_apart) {
+    enum { ROWS = 20000, DISTINCT = 7001 };
+    static char texts[ROWS][40];
+    static const char *cells[ROWS];
+    for (int i = 0; i < ROWS; i++) {
+        int id = i * 37 % DISTINCT;
+        snprintf(texts[i], sizeof *texts, "%.*s%d", 3 + id % 20, "patient_of_ward_\u00e9_number", id);
+        if (id % 20 == 14) texts[i][16] = '_'; /* not half of a letter */
+        cells[i] = texts[i];
+    }
+    funnel_data *data = funnel_data_new();
+    ck_assert(!funnel_data_add_text(data, "g", ROWS, cells, NULL));
+    const DataArray *g = dataset_find(data, "g");
+    ck_assert_uint_eq(g->label_count, DISTINCT);
+    for (size_t i = 0; i < ROWS; i++)
+        if (strcmp(g->labels[(size_t)g->values[i] - 1], cells[i]) != 0 ||
+            (i + 1 < DISTINCT && strcmp(g->labels[i], g->labels[i + 1]) >= 0))
+            ck_abort_msg("row %zu", i);
+    funnel_data_free(data);
+}
+END_TEST
+
 SUITE(data) {
+    tcase_add_test(tests, many_labels_are_sorted_and_kept_apart);
     tcase_add_loop_test(tests, files_read_as_people_save_them, 0, sizeof READABLE / sizeof *READABLE);
     tcase_add_loop_test(tests, faults_are_named, 0, sizeof REFUSED / sizeof *REFUSED);
     tcase_add_test(tests, cells_know_their_place);
