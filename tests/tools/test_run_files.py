@@ -43,6 +43,15 @@ def test_the_summary_is_that_of_the_run(run, fitted, tmp_path):
     assert b"Smith" not in (tmp_path / "fit.run").read_bytes()
 
 
+def test_a_zero_among_tiny_figures_is_short(run, fitted):
+    assert "e+00" not in run("mcmc-summary", "fit.run", "--expect", "1e-20 * (gap > 0)").stdout
+
+
+def test_a_message_cannot_steer_the_terminal(run):
+    line = ["-e", "data y; y ~ Normal(m, 1); m ~ Normal(0, 1)", "--data", "/dev/stdin"]
+    assert '"?[2Jx" is no number' in run("mcmc-run", *line, input="y\n1\n\x1b[2Jx\n", status=1).stderr
+
+
 def test_a_range_is_summarised(run, fitted, tmp_path):
     part = run.json(
         "mcmc-summary", "fit.run", "--from", 11, "--to", 30, "--thin", 2, "--keep", "gap", status=3
@@ -133,6 +142,15 @@ def test_a_file_of_each_format_still_opens(run, tmp_path, stored):
     found = run.json("mcmc-summary", "old.run", "--expect", "Sum(y - mu)", status=3)["expectations"]
     draws = read_draws(stored.with_suffix(".csv"))
     assert found["Sum(y - mu)"]["mean"] == pytest.approx((6 - draws["a[Ada]"] - 2 * draws["a[Ely]"]).mean())
+
+
+def test_a_run_of_the_first_release_goes_on(run, tmp_path):
+    stored = ROOT / "tests/fixtures/release-0.1.0.run"
+    shutil.copy(stored, tmp_path / "old.run")
+    found = run.json("mcmc-run", "--resume", "old.run", "--draws", 2000)["variables"]["a[2]"]
+    assert abs(found["mean"] - 4 / 3) < 4 * found["mcse"]
+    earlier = run("mcmc-export", "old.run", "--labels", "--to", 8).stdout
+    assert earlier == stored.with_suffix(".csv").read_text()
 
 
 @pytest.mark.parametrize("sampler", [[], ["--sampler", "slice-1 1"]], ids=["default", "program"])

@@ -27,11 +27,30 @@ static void end_if_pipe_was_closed(void) {
     raise(SIGPIPE);
 }
 
+void command_print_plainly(FILE *stream, const char *text, size_t length, const char *kept) {
+    size_t start = 0;
+    for (size_t i = 0; i < length; i++) {
+        bool is_high = text[i] == '\xC2' && i + 1 < length && (unsigned char)text[i + 1] < 0xA0;
+        bool is_low = (unsigned char)text[i] < ' ' || text[i] == 0x7F;
+        if (!is_high && (!is_low || strchr(kept, text[i]))) continue;
+        fprintf(stream, "%.*s?", (int)(i - start), text + start);
+        i += is_high;
+        start = i + 1;
+    }
+    fwrite(text + start, 1, length - start, stream);
+}
+
+static void print_line(const char *message) {
+    command_print_plainly(stderr, message, strlen(message), "\t\n");
+    fputc('\n', stderr);
+}
+
 static void print_message(const char *format, va_list arguments) {
+    char message[2 * sizeof(funnel_error)];
+    vsnprintf(message, sizeof message, format, arguments);
     fflush(stdout);
     fprintf(stderr, "%s: ", running_command->name);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
+    print_line(message);
 }
 
 int command_fail(const char *format, ...) {
@@ -46,7 +65,7 @@ int command_report(const funnel_error *error) {
     if (strstr(error->message, "cannot write the output: ") == error->message) end_if_pipe_was_closed();
     /* Editors look for FILE:LINE:COLUMN at the start of a line. */
     if (strstr(error->message, ": error: "))
-        fprintf(stderr, "%s\n", error->message);
+        print_line(error->message);
     else
         command_fail("%s", error->message);
     return error->status == FUNNEL_BAD_USAGE ? EXIT_BAD_USAGE : EXIT_BAD_INPUT;

@@ -35,6 +35,10 @@ int command_finish(int status);
 int command_report(const funnel_error *error);
 int command_fail(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Text from a file must not steer the terminal, so control characters other than those `kept` print as "?".
+ */
+void command_print_plainly(FILE *stream, const char *text, size_t length, const char *kept);
+
 /* Fills the error as bad input, for a caller to report, and returns that status. */
 funnel_status command_error(funnel_error *error, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -1,6 +1,7 @@
 #include "tools/common/output_table.h"
 
 #include "tools/common/columns.h"
+#include "tools/common/command.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -16,15 +17,6 @@ static int characters(const char *text) {
     return count;
 }
 
-/* Labels come from the data, and must not steer the terminal. */
-static void print_plainly(const char *text, size_t length) {
-    for (size_t i = 0; i < length; i++) {
-        bool is_high_control = text[i] == '\xC2' && i + 1 < length && (unsigned char)text[i + 1] < 0xA0;
-        putchar(is_high_control || (unsigned char)text[i] < ' ' || text[i] == 0x7F ? '?' : text[i]);
-        i += is_high_control;
-    }
-}
-
 NumberText output_number(double number, const funnel_summary *summary) {
     double spread = summary->q95 > summary->q5 ? fmin(summary->sd, summary->q95 - summary->q5) : summary->sd;
     NumberText shown;
@@ -32,7 +24,7 @@ NumberText output_number(double number, const funnel_summary *summary) {
     int decimals = spread > 0 && isfinite(spread) ? 2 - (int)floor(log10(spread)) : 0;
     if (isnan(number))
         snprintf(shown.text, sizeof shown.text, "-");
-    else if (!(spread > 0) || isinf(spread))
+    else if (!(spread > 0) || isinf(spread) || (number == 0 && decimals > 6))
         snprintf(shown.text, sizeof shown.text, "%.6g", number);
     else if (decimals <= 6 && magnitude < 8)
         snprintf(shown.text, sizeof shown.text, "%.*f", decimals > 0 ? decimals : 0, number);
@@ -77,7 +69,7 @@ static void print_histogram(const funnel_fit *fit, size_t column) {
 static void print_row(const funnel_fit *fit, size_t column, int label_width) {
     const funnel_summary *summary = &fit->summaries[column];
     const char *label = fit->labels[column];
-    print_plainly(label, strlen(label));
+    command_print_plainly(stdout, label, strlen(label), "");
     printf("%*s", label_width > characters(label) ? label_width - characters(label) : 0, "");
     const double figures[] = {summary->mean, summary->mcse, summary->sd,
                               summary->q5,   summary->q50,  summary->q95};
@@ -129,7 +121,7 @@ void output_paragraph(const char *bullet, const char *text) {
         int length = (int)strcspn(text, " \n");
         if (used > indent && used + 1 + length > TEXT_WIDTH) used = printf("\n%*s", indent, "") - 1;
         if (used > indent) used += printf(" ");
-        print_plainly(text, length);
+        command_print_plainly(stdout, text, length, "");
         used += length;
         text += length;
     }
