@@ -73,11 +73,34 @@ def test_new_rows_keep_the_summaries_of_the_fitted_data(run, text, transform):
     assert predict(run, "fit.run", x=[30, 50], y=[0, 0]).equals(draws), "a test set's responses are not used"
 
 
-def test_known_groups_keep_their_parameters_and_new_ones_get_their_own(run):
-    model = "data y, g; J = Max(g); a[1:J] ~ Normal(10, 4); y ~ Normal(a[g], 1)"
-    fit(run, model, y=[0, 0, 20], g=["b", "b", "c"])
+@pytest.mark.parametrize(
+    "mean",
+    [
+        "m = b * (x - Sum(x) / Length(x))",
+        "T = Length(x); for t in 1:T { m[t] = b * t / T }",
+        "X = Columns(x); for k in 1:1 { c[k] = Mean(X[:, k]) }; m = b * (x - c[1])",
+    ],
+)
+def test_new_rows_that_change_the_fitted_model_are_not_trusted(run, mean):
+    fit(run, f"data x, y; b ~ Normal(0, 9); {mean}; y ~ Normal(m, 1)", x=[1, 2, 4, 7], y=[-2, -1, 1, 5])
+    done = run("mcmc-predict", "fit.run", "--set", "x=[30, 50]", "--json", status=3)
+    assert "change the likelihood" in done.stderr and not json.loads(done.stdout)["trusted"]
+
+
+def test_an_argument_with_the_name_of_a_column_is_not_that_column(run):
+    model = "data x, y; fn Centre(x) = x - Mean(x); b ~ Normal(0, 1); y ~ Normal(b * Centre(x^2), 1)"
+    fit(run, model, x=[1, 3], y=[-4, 4])
+    assert_follows(predict(run, "fit.run", "--at", "b=1")["y[1]"], stats.norm(-4, 1))
+
+
+@pytest.mark.parametrize(
+    "levels",
+    ["J = Max(g); a[1:J] ~ Normal(10, 4); m = a[g]", "a[1:Max(g)] ~ Normal(0, 1); c = 10 + 2a; m = c[g]"],
+)
+def test_known_groups_keep_their_parameters_and_new_ones_get_their_own(run, levels):
+    fit(run, f"data y, g; {levels}; y ~ Normal(m, 1)", y=[0, 0, 20], g=['b "\\', 'b "\\', "c"])
     draws = predict(run, "fit.run", g=["c", "a", "a"])  # the new level sorts first
-    assert list(draws) == ["a[1]", "y[1]", "y[2]", "y[3]"]
+    assert list(draws) == ["a[3]", "y[1]", "y[2]", "y[3]"]
     assert_follows(draws["y[1]"], stats.norm(18, 1.8**0.5))
     assert_follows(draws["y[2]"], stats.norm(10, 5**0.5))
     assert_follows(draws["y[2]"] - draws["y[3]"], stats.norm(0, 2**0.5))
@@ -123,6 +146,27 @@ def test_fake_data_can_be_fitted(run, tmp_path):
     assert fits[0]["variables"] == fits[1]["variables"]
     assert fits[0]["variables"]["s"]["mean"] == pytest.approx(truth["s"], rel=0.1)
     assert "--overwrite" in run(*arguments, "--fake", "design.csv", status=1).stderr
+
+
+def test_a_column_with_quotation_marks_in_its_name(run):
+    fit(run, r'data y = "size (\")"; m ~ Normal(0, 1); y ~ Normal(m, 1)', **{'size (")': [1, 2]})
+    run("mcmc-predict", "fit.run", "--fake", "fake.json")
+    assert list(json.loads((run.folder / "fake.json").read_text())) == ['size (")']
+
+
+def test_fake_labels_are_no_formulas(run):
+    fit(run, "data y, g; a[1:3] ~ Normal(0, 1); y ~ Normal(a[g], 1)", y=[1, 2, 3], g=["=1", "b;=1", "c\t @x"])
+    run("mcmc-predict", "fit.run", "--fake", "fake.csv")
+    assert list(pd.read_csv(run.folder / "fake.csv").g) == ["'=1", "b;'=1", "c\t '@x"]
+
+
+def test_columns_in_another_letter_case(run, tmp_path):
+    model = "data x, y; b ~ Normal(0, 1); y ~ Normal(b*x, 1)"
+    fit(run, model, X=[1, 2], Y=[2, 5])
+    assert_follows(predict(run, "fit.run", x=[3])["y[1]"], stats.norm(6, 2.5**0.5))
+    assert_follows(predict(run, "-e", model, "-d", "data.json")["y[2]"], stats.norm(0, 5**0.5))
+    run("mcmc-predict", "fit.run", "--fake", "fake.csv")
+    assert list(pd.read_csv(tmp_path / "fake.csv")["X"]) == [1, 2]
 
 
 def test_what_cannot_be_predicted_is_refused(run):

@@ -163,20 +163,6 @@ static void list_quantities(Ranks *ranks, const char **labels) {
     ranks->counts = NEW_ARRAY(RankCounts, ranks->count);
 }
 
-/* What the model computes from data and puts left of `~` is given to each fit as data. Null on failure. */
-static char *text_to_fit(const Simulator *simulator, funnel_error *error) {
-    char *text = new_text("%s", simulator->text);
-    const char *name;
-    for (size_t i = 0; text && (name = fake_derived_name(simulator, i)); i++) {
-        char *changed = model_text_undefine(text, name);
-        if (!changed)
-            command_error(error, "%s is computed from the data in parts; give it as a column", name);
-        free(text);
-        text = changed;
-    }
-    return text;
-}
-
 funnel_status ranks_init(Ranks *ranks, const ModelText *source, const funnel_sample_options *options,
                          size_t repeats, funnel_error *error) {
     *ranks = (Ranks){0};
@@ -187,7 +173,7 @@ funnel_status ranks_init(Ranks *ranks, const ModelText *source, const funnel_sam
         return command_error(error,
                              "calibration simulates the data, which `loglik` terms do not say how to do");
     if (simulator_run(simulator, options->seed, 0, 0, 0, error)) return error->status;
-    char *text = text_to_fit(simulator, error);
+    char *text = fake_model_text(simulator, error);
     if (!text) return error->status;
     const char **labels = NEW_ARRAY(const char *, simulator->value_count);
     list_quantities(ranks, labels);

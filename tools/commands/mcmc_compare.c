@@ -3,6 +3,7 @@
 #include "tools/common/output_json.h"
 #include "tools/common/output_table.h"
 #include "tools/evidence/estimates.h"
+#include "tools/predict/model_text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -39,7 +40,7 @@ typedef struct {
 static int open_entry(Entry *entry) {
     funnel_error error;
     entry->file = funnel_run_open(entry->path, FUNNEL_RUN_READ, &error);
-    if (entry->file) entry->model = funnel_run_model(entry->file, NULL, &error);
+    if (entry->file) entry->model = model_of_run(entry->file, &error);
     if (entry->model)
         entry->density = funnel_model_density(entry->model, FUNNEL_NON_CENTRED, FUNNEL_LOO_NEEDS, &error);
     return entry->density ? EXIT_TRUSTED : command_report(&error);

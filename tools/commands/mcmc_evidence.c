@@ -1,9 +1,11 @@
 /* mcmc-evidence: the log marginal likelihood of a model, with its standard error. */
 #include "funnel/run.h"
+#include "tools/commands/operands.h"
 #include "tools/common/model_arguments.h"
 #include "tools/common/output_json.h"
 #include "tools/common/output_table.h"
 #include "tools/evidence/graphical.h"
+#include "tools/predict/model_text.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -82,11 +84,6 @@ static int estimate(const funnel_model *model, Arguments *arguments) {
     return status;
 }
 
-static bool names_run_file(TextList operands) {
-    const char *extension = operands.count == 1 ? strrchr(operands.items[0], '.') : NULL;
-    return extension && !strcmp(extension, ".run");
-}
-
 static int estimate_stored(const char *path, Arguments *arguments) {
     const ModelArguments *given = &arguments->model;
     if (given->expression || given->data_files.count || given->assignments.count || given->fbm ||
@@ -94,7 +91,7 @@ static int estimate_stored(const char *path, Arguments *arguments) {
         command_misused("%s holds its own model and data", path);
     funnel_error error;
     funnel_run *file = funnel_run_open(path, FUNNEL_RUN_READ, &error);
-    funnel_model *model = file ? funnel_run_model(file, NULL, &error) : NULL;
+    funnel_model *model = file ? model_of_run(file, &error) : NULL;
     int status = model ? estimate(model, arguments) : command_report(&error);
     funnel_model_free(model);
     funnel_run_close(file);

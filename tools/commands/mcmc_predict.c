@@ -1,17 +1,18 @@
 /* mcmc-predict: draws of data, from a run's posterior or a model's prior. */
 #include "funnel/export.h"
+#include "tools/commands/operands.h"
 #include "tools/common/columns.h"
 #include "tools/common/memory.h"
 #include "tools/common/output_json.h"
 #include "tools/common/output_table.h"
 #include "tools/common/run_arguments.h"
 #include "tools/predict/fake.h"
+#include "tools/predict/fitted_rows.h"
 #include "tools/predict/predictions.h"
 #include "tools/predict/replicates.h"
 
 #include <inttypes.h>
 #include <string.h>
-#include <sys/stat.h>
 
 typedef struct {
     ModelArguments model;
@@ -55,17 +56,15 @@ typedef struct {
     Simulator simulator;
     Predictions predictions;
     PictureFormat format;
+    bool has_changed; /* by the new rows */
 } Job;
 
-static bool is_run_file(const char *path) {
-    static const char signature[] = "SQLite format 3";
-    char head[sizeof signature] = {0};
-    struct stat about;
-    FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "rb") : NULL;
-    bool matches = file && fread(head, 1, sizeof head - 1, file) && !strcmp(head, signature);
-    if (file) fclose(file);
-    return matches || !strcmp(strrchr(path, '.') ?: "", ".run");
-}
+static char changed_model[] =
+    "the new rows change the likelihood of the fitted ones, so the predictions are not to be trusted\n"
+    "hint: look for arithmetic on the number of rows or groups, as in `Sum(x) / Length(x)`, or a summary "
+    "that "
+    "uses a loop's counter; write `Mean(x)`, or give the value as data";
+static char *changed_problems[] = {changed_model};
 
 static funnel_status open_run(const Arguments *arguments, const char *path, Job *job, funnel_error *error) {
     const ModelArguments *model = &arguments->model;
@@ -186,6 +185,9 @@ static int predict(const Arguments *arguments, Job *job) {
                          &error) ||
         predictions_draw(&job->predictions, &job->simulator, arguments->draws, arguments->seed, &error))
         return command_report(&error);
+    job->has_changed = job->fit && job->rows.table_count && !arguments->at &&
+                       fitted_rows_changed(&job->simulator, &job->source, &job->rows);
+    if (job->has_changed) job->predictions.fit.verdict = (funnel_verdict){false, 1, changed_problems};
     if (arguments->json) {
         output_json_print(output_json_fit(fit));
     } else {
@@ -203,14 +205,17 @@ static int work(const Arguments *arguments, TextList operands, Job *job) {
     if (arguments->plot && picture_prepare(arguments->plot, arguments->csv.overwrite, &job->format))
         return EXIT_BAD_INPUT;
     int status;
-    if (operands.count == 1 && is_run_file(operands.items[0]))
+    if (names_run_file(operands))
         status = open_run(arguments, operands.items[0], job, &error) ? command_report(&error) : EXIT_TRUSTED;
     else
         status = open_model(arguments, operands, job);
     if (!status) status = open_simulator(arguments, job);
     if (!status) status = arguments->fake ? write_fake(arguments, job) : predict(arguments, job);
-    if (status || !job->fit || job->fit->verdict.trusted) return status;
-    command_fail("the run is not to be trusted, so neither are its predictions; mcmc-summary says why");
+    if (status || !job->fit || (job->fit->verdict.trusted && !job->has_changed)) return status;
+    command_fail("%s",
+                 job->has_changed
+                     ? changed_model
+                     : "the run is not to be trusted, so neither are its predictions; mcmc-summary says why");
     return EXIT_NOT_TRUSTED;
 }
 
@@ -240,11 +245,10 @@ const Command mcmc_predict_command = {
     .name = "mcmc-predict",
     .usage = "[OPTION]... FILE.run|MODEL.dsl",
     .summary = "Simulate data from a run's posterior or a model's prior, for new rows too.",
-    .details =
-        "Exit status: 0 done; 1 bad model, data or file; 2 bad usage; 3 the run is not to be trusted.\n\n"
-        "Examples:\n"
-        "  mcmc-predict fit.run --data new.csv --csv predictions.csv\n"
-        "  mcmc-predict model.dsl --data data.csv --plot prior.png\n"
-        "  mcmc-predict model.dsl --data design.csv --at \"mu=1 sigma=2\" --fake fake.csv",
+    .details = "Exit status: 0 done; 1 bad model, data or file; 2 bad usage; 3 not to be trusted.\n\n"
+               "Examples:\n"
+               "  mcmc-predict fit.run --data new.csv --csv predictions.csv\n"
+               "  mcmc-predict model.dsl --data data.csv --plot prior.png\n"
+               "  mcmc-predict model.dsl --data design.csv --at \"mu=1 sigma=2\" --fake fake.csv",
     .run = run,
 };

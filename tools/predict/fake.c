@@ -59,10 +59,23 @@ const char *fake_derived_name(const Simulator *simulator, size_t index) {
     return name;
 }
 
+char *fake_model_text(const Simulator *simulator, funnel_error *error) {
+    char *text = new_text("%s", simulator->text);
+    const char *name;
+    for (size_t i = 0; text && (name = fake_derived_name(simulator, i)); i++) {
+        char *changed = model_text_undefine(text, name);
+        if (!changed)
+            command_error(error, "%s is computed from the data in parts; give it as a column", name);
+        free(text);
+        text = changed;
+    }
+    return text;
+}
+
 funnel_data *fake_data_new(const Simulator *simulator, const funnel_data *data, bool keeps_missing,
                            funnel_error *error) {
     funnel_data *fake = command_need(funnel_data_new());
-    Declared *declared = model_text_declared(simulator->text);
+    Declared *declared = model_text_columns(simulator->text, data);
     funnel_status status = FUNNEL_OK;
     for (const Declared *item = declared; !status && item->name; item++) {
         funnel_array array = funnel_data_find(data, item->column);
@@ -85,23 +98,31 @@ funnel_data *fake_data_new(const Simulator *simulator, const funnel_data *data, 
     return NULL;
 }
 
-/* An apostrophe keeps a spreadsheet from taking the text for a formula. */
+/* An apostrophe keeps a spreadsheet from taking the text for a formula. One that splits at semicolons or tabs
+ * starts a cell after each, whatever the quotes. */
 static void write_text(FILE *stream, const char *text) {
-    fputs(*text && text[1] && strchr("=+-@\t\r", *text) ? "\"'" : "\"", stream);
-    for (; *text; text++) fprintf(stream, *text == '"' ? "\"%c" : "%c", *text);
+    putc('"', stream);
+    for (bool starts_cell = true; *text; text++) {
+        if (starts_cell && text[1] && strchr("=+-@", *text)) putc('\'', stream);
+        if (*text == '"') putc('"', stream);
+        putc(*text, stream);
+        starts_cell = strchr(";\t\r\n", *text) || (starts_cell && strchr("\" ", *text));
+    }
     putc('"', stream);
 }
 
 static void write_cell(FILE *stream, const funnel_array *array, size_t row) {
     double value = array->values[array->rank ? row : 0];
-    char shorter[32];
-    snprintf(shorter, sizeof shorter, "%.15g", value);
-    if (isnan(value))
+    if (isnan(value)) {
         fputs("NA", stream);
-    else if (array->labels)
+    } else if (array->labels) {
         write_text(stream, array->labels[(size_t)value - 1]);
-    else
-        fprintf(stream, "%.*g", strtod(shorter, NULL) == value ? 15 : 17, value);
+    } else {
+        char digits[32];
+        snprintf(digits, sizeof digits, "%.15g", value);
+        if (strtod(digits, NULL) != value) snprintf(digits, sizeof digits, "%.17g", value);
+        fputs(digits, stream);
+    }
 }
 
 static funnel_status write_csv(FILE *stream, const funnel_data *data, funnel_error *error) {

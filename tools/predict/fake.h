@@ -11,5 +11,9 @@ funnel_data *fake_data_new(const Simulator *simulator, const funnel_data *data, 
 /* The `index`th simulated variable that no `data` statement declares, or null. */
 const char *fake_derived_name(const Simulator *simulator, size_t index);
 
+/* The simulator's text, in which those variables are declared as data. The caller frees it. Null on failure.
+ */
+char *fake_model_text(const Simulator *simulator, funnel_error *error);
+
 /* As JSON if the name ends in .json, and else as CSV. It replaces a file only with `overwrite`. */
 funnel_status fake_data_write(const funnel_data *data, const char *path, bool overwrite, funnel_error *error);

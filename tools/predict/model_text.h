@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "funnel/arrays.h"
 #include "funnel/run.h"
 #include "tools/common/model_arguments.h"
 
@@ -18,11 +19,18 @@ ModelText model_text_of_loaded(const LoadedModel *loaded);
 funnel_status model_text_of_run(funnel_run *run, ModelText *source, funnel_error *error);
 funnel_status model_text_of_stored(funnel_run *run, ModelText *source, funnel_error *error);
 
+/* As funnel_run_model, but it names the cause for a run of shards. */
+funnel_model *model_of_run(funnel_run *run, funnel_error *error);
+
 /* With `more` text after it, which may be null. */
 funnel_model *model_text_compile(const ModelText *source, const char *more, funnel_error *error);
 
 /* Null if the model has none of that name. */
 const funnel_variable *model_find_variable(const funnel_model *model, const char *name);
+
+/* For each value of `model`, the place of that of the same label in `other`, or NO_COLUMN. Places differ
+ * where a new level of a text column has renumbered those after it. The caller frees them. */
+size_t *model_match_values(const funnel_model *model, const funnel_model *other);
 
 /* Whether FUNNEL_DUMP_GRAPH has such an edge. Either name may be null, for any. */
 bool graph_has_edge(const char *graph, const char *parent, const char *child);
@@ -30,23 +38,18 @@ bool graph_has_edge(const char *graph, const char *parent, const char *child);
 /* What the `data` statements declare. The list ends with a null name. */
 typedef struct {
     char *name, *column;
+    size_t end; /* in the text, before any levels */
+    bool has_levels;
 } Declared;
 
 Declared *model_text_declared(const char *text);
 void declared_free(Declared *declared);
 
+/* The same, with each column spelt as the data has it. As in the compiler, another letter case will do. */
+Declared *model_text_columns(const char *text, const funnel_data *data);
+
+/* The array of that name, or else the only one that has it in another letter case. */
+funnel_array data_find_any_case(const funnel_data *data, const char *name);
+
 /* The text with `data NAME` in place of the line that defines NAME; null if there is no such line. */
 char *model_text_undefine(const char *text, const char *name);
-
-/* Calls such as Mean(x) that the data alone decide. They belong to the model as it was fitted, and must not
- * change when rows are added or the data are simulated. */
-typedef struct {
-    size_t start, end;
-    double value;
-    bool may_be_size; /* a Max that is a whole number */
-    bool is_reported;
-    bool is_free; /* the caller's choice: leave it as it is written */
-} DataSummary;
-
-DataSummary *model_text_summaries(const ModelText *source, size_t *count);
-char *model_text_freeze(const char *text, const DataSummary *summaries, size_t count);

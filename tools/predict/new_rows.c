@@ -24,12 +24,18 @@ static const Growth *find_table(const NewRows *rows, double before) {
     return NULL;
 }
 
+static funnel_array find_new(const funnel_data *more, const funnel_data *fitted, const char *name) {
+    funnel_array array = data_find_any_case(more, name);
+    bool is_taken = array.name && strcmp(array.name, name) != 0 && funnel_data_find(fitted, array.name).name;
+    return is_taken ? (funnel_array){0} : array;
+}
+
 static funnel_status find_tables(NewRows *rows, const funnel_data *fitted, const funnel_data *more,
                                  funnel_error *error) {
     funnel_array old;
     bool uses_any = false;
     for (size_t i = 0; (old = funnel_data_array(fitted, i)).name; i++) {
-        funnel_array new = funnel_data_find(more, old.name);
+        funnel_array new = find_new(more, fitted, old.name);
         uses_any |= new.name != NULL;
         if (new.problem) return command_error(error, "%s", new.problem);
         if (!new.name || !old.rank) continue;
@@ -67,7 +73,7 @@ funnel_status new_rows_append(NewRows *rows, const funnel_data *fitted, const fu
     funnel_status status = find_tables(rows, fitted, more, error);
     funnel_array old;
     for (size_t i = 0; !status && (old = funnel_data_array(fitted, i)).name; i++) {
-        funnel_array new = funnel_data_find(more, old.name);
+        funnel_array new = find_new(more, fitted, old.name);
         status = append_array(rows, &old, &new, error);
     }
     return status;
@@ -75,7 +81,7 @@ funnel_status new_rows_append(NewRows *rows, const funnel_data *fitted, const fu
 
 funnel_status new_rows_complete(NewRows *rows, const ModelText *source, size_t empty_rows,
                                 funnel_error *error) {
-    Declared *declared = model_text_declared(source->text);
+    Declared *declared = model_text_columns(source->text, source->data);
     size_t count = empty_rows ?: longest_array(source->data);
     for (const Declared *item = declared; count && item->name; item++)
         if (!funnel_data_find(source->data, item->column).name) note_absent(rows, item->column);

@@ -18,14 +18,10 @@ static bool *find_new_values(const Simulator *simulator, const ModelText *source
     Simulator fitted;
     bool *is_new = NULL;
     if (simulator_init(&fitted, source, NULL, error) == FUNNEL_OK) {
-        const char **labels = NEW_ARRAY(const char *, fitted.value_count);
-        for (size_t i = 0; i < fitted.value_count; i++) labels[i] = funnel_model_value_label(fitted.model, i);
-        NameIndex index = name_index_new(labels, fitted.value_count);
+        size_t *places = model_match_values(simulator->model, fitted.model);
         is_new = NEW_ARRAY(bool, simulator->value_count);
-        for (size_t i = 0; i < simulator->value_count; i++)
-            is_new[i] = name_index_find(&index, funnel_model_value_label(simulator->model, i)) == NO_COLUMN;
-        name_index_free(&index);
-        free(labels);
+        for (size_t i = 0; i < simulator->value_count; i++) is_new[i] = places[i] == NO_COLUMN;
+        free(places);
     }
     simulator_clear(&fitted);
     return is_new;

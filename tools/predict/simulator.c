@@ -2,6 +2,7 @@
 
 #include "tools/common/columns.h"
 #include "tools/common/memory.h"
+#include "tools/predict/freeze.h"
 
 #include <math.h>
 #include <string.h>
@@ -9,7 +10,7 @@
 static bool try_text(Simulator *simulator, ModelText variant, const DataSummary *summaries, size_t count,
                      funnel_error *error) {
     free(simulator->text);
-    variant.text = simulator->text = model_text_freeze(variant.text, summaries, count);
+    variant.text = simulator->text = freeze_summaries(variant.text, summaries, count);
     simulator->model = model_text_compile(&variant, NULL, error);
     return simulator->model;
 }
@@ -17,10 +18,12 @@ static bool try_text(Simulator *simulator, ModelText variant, const DataSummary 
 /* A Max that sets the size of an array must grow with new groups. It shows itself by failing to compile. */
 static void compile(Simulator *simulator, const ModelText *source, const funnel_data *more_data,
                     funnel_error *error) {
-    ModelText variant = {source->text, source->options, more_data ?: source->data};
-    variant.options.simulates = true;
+    char *text = freeze_codes(source->text, source->data, more_data ?: source->data);
+    ModelText variant = {text, source->options, source->data};
     size_t count;
-    DataSummary *summaries = model_text_summaries(source, &count);
+    DataSummary *summaries = freeze_find_summaries(&variant, &count);
+    variant.data = more_data ?: source->data;
+    variant.options.simulates = true;
     for (size_t i = 0; i < count; i++) summaries[i].is_free = summaries[i].is_reported && !more_data;
     if (!try_text(simulator, variant, summaries, count, error)) {
         for (size_t i = 0; i < count; i++) summaries[i].is_free |= summaries[i].may_be_size;
@@ -34,6 +37,7 @@ static void compile(Simulator *simulator, const ModelText *source, const funnel_
         }
     }
     free(summaries);
+    free(text);
 }
 
 funnel_status simulator_init(Simulator *simulator, const ModelText *source, const funnel_data *more_data,
@@ -97,23 +101,14 @@ static funnel_status find_columns(Posterior *posterior, funnel_error *error) {
                    : FUNNEL_OK;
 }
 
-/* By label, since a new level of a text column renumbers those after it. */
 static void find_sources(Simulator *simulator, bool with_imputed) {
-    Posterior *posterior = &simulator->posterior;
-    size_t count = funnel_model_value_count(posterior->model);
-    const char **labels = NEW_ARRAY(const char *, count);
-    for (size_t i = 0; i < count; i++) labels[i] = funnel_model_value_label(posterior->model, i);
-    NameIndex index = name_index_new(labels, count);
-    for (size_t v = 0; v < funnel_model_variable_count(simulator->model); v++) {
+    size_t *sources = simulator->posterior.sources =
+        model_match_values(simulator->model, simulator->posterior.model);
+    for (size_t v = 0; !with_imputed && v < funnel_model_variable_count(simulator->model); v++) {
         const funnel_variable *variable = funnel_model_variable(simulator->model, v);
-        for (size_t i = variable->offset; i < variable->offset + variable->size; i++)
-            posterior->sources[i] =
-                variable->observed && !with_imputed
-                    ? NO_COLUMN
-                    : name_index_find(&index, funnel_model_value_label(simulator->model, i));
+        for (size_t i = 0; variable->observed && i < variable->size; i++)
+            sources[variable->offset + i] = NO_COLUMN;
     }
-    name_index_free(&index);
-    free(labels);
 }
 
 funnel_status simulator_use_fit(Simulator *simulator, const ModelText *source, const funnel_fit *fit,
@@ -128,7 +123,6 @@ funnel_status simulator_use_fit(Simulator *simulator, const ModelText *source, c
     posterior->columns = NEW_ARRAY(size_t, funnel_model_parameter_count(posterior->model));
     posterior->point = NEW_ARRAY(double, funnel_model_parameter_count(posterior->model));
     posterior->values = NEW_ARRAY(double, funnel_model_value_count(posterior->model));
-    posterior->sources = NEW_ARRAY(size_t, simulator->value_count);
     find_sources(simulator, with_imputed);
     return find_columns(posterior, error);
 }
