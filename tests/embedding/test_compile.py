@@ -134,8 +134,8 @@ def test_only_the_built_in_data_is_accepted(path, tmp_path):
     ("arguments", "status", "message"),
     [
         (["m.dsl"], 2, "with -o"),
-        (["m.dsl", "-o", "m.dsl"], 2, "left alone"),
-        (["m.dsl", "-o", "absent/m.so"], 1, "could not write"),
+        (["m.dsl", "-o", "m.dsl"], 1, "left alone"),
+        (["m.dsl", "-o", "absent/m.so"], 1, "cannot write absent/m.so"),
         (["-e", "n ~ Poisson(3); x ~ Normal(n, 1)", "-o", "m.so"], 1, "n is discrete"),
     ],
 )

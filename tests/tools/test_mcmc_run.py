@@ -148,3 +148,18 @@ def test_every_command_has_help_and_a_version(run):
     for command in run("funnel", "--list").stdout.split():
         assert run(command, "--help").stdout.startswith(f"Usage: {command} ")
         assert run("funnel", command, "--version").stdout.startswith(f"{command} (Funnel) ")
+
+
+def test_a_csv_file_that_cannot_be_written_is_refused_before_the_run(run):
+    assert "both" in run("mcmc-run", "-e", "x^2", "--csv", "./out", "-o", "out", status=2).stderr
+    endless = ("mcmc-run", "-e", "x[1:1000] ~ Normal(0, 1)", "--draws", "1e9", "-o", "fit.run")
+    assert "out.csv" in run(*endless, "--csv", "out.csv", status=1).stderr
+
+
+def test_a_failed_link_leaves_the_earlier_library(run, tmp_path):
+    (tmp_path / "ld").write_text('#!/bin/sh\nfor word; do :; done; rm -f "${word#--output=}"; exit 1\n')
+    (tmp_path / "ld").chmod(0o755)
+    run("mcmc-compile", "-e", "x^2", "-o", "model.so")
+    library = (tmp_path / "model.so").read_bytes()
+    run("mcmc-compile", "-e", "x^4", "-o", "model.so", status=1, env=os.environ | {"LD": "./ld"})
+    assert (tmp_path / "model.so").read_bytes() == library

@@ -44,7 +44,8 @@ static void print_json(const funnel_approximation *result) {
 static void print_centre(const funnel_approximation *result, const Arguments *arguments) {
     size_t count = result->fit.value_count,
            shown = arguments->draws.all || count < MOST_SHOWN ? count : MOST_SHOWN;
-    puts(arguments->method == FUNNEL_LAPLACE ? "At the mode:" : "At the normal's mean:");
+    puts(arguments->method == FUNNEL_LAPLACE ? "At the mode of the unconstrained density:"
+                                             : "At the normal's mean:");
     for (size_t i = 0; i < shown; i++) printf("  %s = %.6g\n", result->fit.labels[i], result->centre[i]);
     if (shown < count) printf("  and %zu more, which --all shows\n", count - shown);
 }

@@ -3,6 +3,7 @@
 
 #include "funnel/evaluate.h"
 #include "funnel/export.h"
+#include "tools/common/memory.h"
 #include "tools/common/model_arguments.h"
 #include "tools/common/output_json.h"
 #include "tools/common/output_table.h"
@@ -11,6 +12,7 @@
 #include "tools/common/stored_run.h"
 #include "tools/report/report.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,6 +51,22 @@ typedef struct {
     funnel_fit *fit;
 } Job;
 
+static char *folder_of(const char *path) {
+    char *folder = new_text("%.*s.", (int)(basename(path) - path), path), *real = realpath(folder, NULL);
+    free(folder);
+    return real;
+}
+
+/* Either may be null, and neither need exist. */
+static bool is_same_file(const char *a, const char *b) {
+    if (!a || !b || strcmp(basename(a), basename(b)) != 0) return false;
+    char *first = folder_of(a), *second = folder_of(b);
+    bool is_same = first && second && !strcmp(first, second);
+    free(first);
+    free(second);
+    return is_same;
+}
+
 static void check_usage(const Arguments *arguments, TextList operands) {
     const ModelArguments *model = &arguments->model;
     const RunArguments *run = &arguments->run;
@@ -64,11 +82,24 @@ static void check_usage(const Arguments *arguments, TextList operands) {
                *stored = arguments->resume ? arguments->resume : arguments->output;
     if (csv && !strcmp(csv, "-"))
         command_misused("--csv takes a file; mcmc-export writes draws to standard output");
-    if (csv && stored && !strcmp(csv, stored))
-        command_misused("%s cannot be both the CSV file and the run file", csv);
+    if (is_same_file(csv, stored)) command_misused("%s cannot be both the CSV file and the run file", csv);
     const char *report = arguments->report;
-    if (report && ((csv && !strcmp(report, csv)) || (stored && !strcmp(report, stored))))
+    if (is_same_file(report, csv) || is_same_file(report, stored))
         command_misused("the report needs a name of its own, not %s", report);
+}
+
+/* No draw of a continuous value takes fewer bytes than this. */
+static int check_room(const Arguments *arguments, const Job *job) {
+    enum { LEAST_BYTES = 16 };
+    const funnel_sample_options *options = &job->options;
+    if (!arguments->csv.path || options->keep) return EXIT_TRUSTED;
+    double bytes = (double)(options->chains ?: FUNNEL_DEFAULT_CHAINS) *
+                   (double)(options->draws ?: FUNNEL_DEFAULT_DRAWS) *
+                   (double)funnel_model_dimension(job->loaded.model) * LEAST_BYTES;
+    funnel_export_options csv = arguments->csv;
+    csv.room = (size_t)fmin(bytes, 0x1p62);
+    funnel_error error;
+    return funnel_export_check(&csv, &error) ? command_report(&error) : EXIT_TRUSTED;
 }
 
 static int start_job(const Arguments *arguments, TextList operands, Job *job) {
@@ -79,7 +110,8 @@ static int start_job(const Arguments *arguments, TextList operands, Job *job) {
     if (arguments->run.init) job->init = model_read_point(loaded->model, arguments->run.init);
     if (arguments->run.init && !job->init) return EXIT_BAD_INPUT;
     job->options.init = job->init;
-    if (!arguments->output) return EXIT_TRUSTED;
+    status = check_room(arguments, job);
+    if (status || !arguments->output) return status;
     funnel_error error;
     job->file = funnel_run_open(arguments->output,
                                 arguments->csv.overwrite ? FUNNEL_RUN_REPLACE : FUNNEL_RUN_CREATE, &error);
