@@ -3,6 +3,8 @@
 import math
 import re
 import shlex
+import subprocess
+import time
 
 import numpy as np
 import pytest
@@ -131,6 +133,22 @@ def test_items_are_picked_and_transformed(script, tmp_path):
                      dist-initial log
                      dist-tbl i0@t0@ log 0""")
     assert table(done)[0] == pytest.approx([-2, 2, math.log(10), math.log(100)])
+
+
+@pytest.mark.parametrize("line", ["1,5\t2,5", "1,5 2", "1,5;2,5"])
+def test_a_decimal_comma_is_not_taken_for_a_separator(script, tmp_path, line):
+    (tmp_path / "cases").write_text(f"1, 2\n3,4\n{line}\n")
+    done = script("dist-spec log u^2 '(t - u*i)^2'\ndata-spec log 1 1 / cases .", status=1)
+    assert "line 3" in done.stderr and "decimal mark" in done.stderr
+
+
+def test_a_chain_that_is_stopped_says_so_in_its_status(run, script):
+    script("dist-spec log u^2\nmc-spec log repeat 10000 met 1")
+    chain = subprocess.Popen(run.line("dist-mc", "log", 10**9), cwd=run.folder, stderr=subprocess.PIPE)
+    while chain.poll() is None and run("dist-display", "log", status=(0, 1)).returncode:
+        time.sleep(0.2)
+    chain.terminate()
+    assert b"stopped after" in chain.communicate()[1] and chain.returncode == 3
 
 
 @pytest.mark.parametrize(

@@ -43,18 +43,10 @@ void fbm_expect(bool well, const funnel_error *error) {
     if (!well) exit(command_report(error));
 }
 
-char *fbm_format(const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = format_list(format, arguments);
-    va_end(arguments);
-    return text;
-}
-
 void fbm_append(char **text, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *more = format_list(format, arguments), *whole = fbm_format("%s%s", *text ? *text : "", more);
+    char *more = format_list(format, arguments), *whole = new_text("%s%s", *text ? *text : "", more);
     va_end(arguments);
     free(more);
     free(*text);
@@ -62,7 +54,7 @@ void fbm_append(char **text, const char *format, ...) {
 }
 
 char *fbm_join(char *const *words, int count) {
-    char *text = fbm_format("%s", "");
+    char *text = new_text("%s", "");
     for (int i = 0; i < count; i++) fbm_append(&text, "%s%s", i ? " " : "", words[i]);
     for (char *at = text; (at = strchr(at, '\n'));) *at = ' ';
     return text;
@@ -127,6 +119,7 @@ bool selection_open_next(Selection *selection, char ***arguments) {
 }
 
 const double *selection_next_row(Selection *selection) {
+    if (!selection->row) selection->row = log_first_row_from(selection->log, selection->low);
     while (selection->row < log_row_count(selection->log)) {
         const double *row = log_row(selection->log, selection->row++);
         long index = (long)row_figures(selection->log, row)->index;

@@ -1,6 +1,7 @@
 /* Reading the arguments of FBM's commands, and giving up. */
 #pragma once
 
+#include "tools/common/memory.h"
 #include "tools/fbm/log.h"
 
 /* Answers --help and --version, and exits unless there are from `least` to `most` arguments after the name.
@@ -14,7 +15,6 @@ _Noreturn void fbm_refuse(const char *feature);
 void fbm_expect(bool well, const funnel_error *error);
 
 /* The caller frees these texts. */
-char *fbm_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));
 char *fbm_join(char *const *words, int count); /* on one line, with spaces between */
 void fbm_append(char **text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 

@@ -104,7 +104,7 @@ static void check_whole(const Side *targets, size_t count, const char *kind) {
 
 static void store(Log *log, char **argv, int argc, const Side sides[2], size_t count) {
     funnel_data *data = command_need(funnel_data_new());
-    char *names = NULL, *text = fbm_join(argv + 2, argc - 2), *cases = fbm_format("%zu", count);
+    char *names = NULL, *text = fbm_join(argv + 2, argc - 2), *cases = new_text("%zu", count);
     for (int i = 0; i < 2; i++) add_side(&sides[i], count, data, &names);
     funnel_run_set_data(log->run, data, NULL, 0);
     funnel_run_set_text(log->run, LOG_COLUMNS, names);

@@ -20,7 +20,7 @@ static bool defines_constant(const char *word) {
 }
 
 static Specification read_specification(char **words) {
-    Specification spec = {.constants = fbm_format("%s", "")};
+    Specification spec = {.constants = new_text("%s", "")};
     for (; *words; words++) {
         if (strchr(*words, ';')) fbm_fail("a formula cannot hold `;`");
         if (!strcmp(*words, "-read-prior")) fbm_refuse("-read-prior (points from an external program)");
@@ -43,7 +43,7 @@ static Specification read_specification(char **words) {
 
 static funnel_model *try_formulas(const Specification *spec, bool with_cases, funnel_error *error) {
     char *text =
-        fbm_format("%s%s\n%s\n", with_cases ? ";param " CASE_NAMES ";" : "", spec->constants, spec->energy);
+        new_text("%s%s\n%s\n", with_cases ? ";param " CASE_NAMES ";" : "", spec->constants, spec->energy);
     if (spec->likelihood) fbm_append(&text, ";loglik -(\n%s\n)", spec->likelihood);
     funnel_model *model = fbm_compile(text, NULL, FUNNEL_ENGINE_INTERP, error);
     free(text);

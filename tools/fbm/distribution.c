@@ -31,8 +31,8 @@ const funnel_data *log_data(const Log *log) {
 
 Formula formula_new(const Log *log, const char *more_names, const char *text) {
     if (strchr(text, ';')) fbm_fail("a formula cannot hold `;`");
-    char *whole = fbm_format(";param %s%s%s; %s\n%s", log_text(log, LOG_VARIABLES), more_names ? ", " : "",
-                             more_names ? more_names : "", log_text(log, LOG_CONSTANTS), text);
+    char *whole = new_text(";param %s%s%s; %s\n%s", log_text(log, LOG_VARIABLES), more_names ? ", " : "",
+                           more_names ? more_names : "", log_text(log, LOG_CONSTANTS), text);
     funnel_error error;
     Formula formula = {.model = fbm_compile(whole, NULL, FUNNEL_ENGINE_INTERP, &error)};
     free(whole);
@@ -62,8 +62,8 @@ void formula_free(Formula *formula) {
 static char *model_text(const Log *log) {
     const char *likelihood = log_text(log, LOG_LIKELIHOOD), *columns = log_text(log, LOG_COLUMNS);
     bool per_case = log_text(log, LOG_PER_CASE);
-    char *text = fbm_format(";param %s; %s\n%s\n", log_text(log, LOG_VARIABLES), log_text(log, LOG_CONSTANTS),
-                            log_text(log, LOG_ENERGY));
+    char *text = new_text(";param %s; %s\n%s\n", log_text(log, LOG_VARIABLES), log_text(log, LOG_CONSTANTS),
+                          log_text(log, LOG_ENERGY));
     if (columns) fbm_append(&text, ";data %s", columns);
     if (likelihood && (columns || !per_case)) fbm_append(&text, ";loglik -(\n%s\n)", likelihood);
     if (columns && !per_case) fbm_append(&text, " + %.2s*0", columns);
@@ -73,9 +73,9 @@ static char *model_text(const Log *log) {
 static char *program_text(const Log *log, const char *operations) {
     const char *schedule = log_text(log, LOG_SCHEDULE);
     char *sizes = log_recall(log, LOG_STEPSIZES, LONG_MAX);
-    char *text = fbm_format("temp-base %s ", log_text(log, LOG_LIKELIHOOD)    ? "prior"
-                                             : log_text(log, LOG_ZERO_TEMPER) ? "flat"
-                                                                              : "normal");
+    char *text = new_text("temp-base %s ", log_text(log, LOG_LIKELIHOOD)    ? "prior"
+                                           : log_text(log, LOG_ZERO_TEMPER) ? "flat"
+                                                                            : "normal");
     if (schedule) fbm_append(&text, "temp-sched %s ", schedule);
     if (sizes) fbm_append(&text, "stepsizes %s ", sizes);
     fbm_append(&text, "%s", operations);

@@ -4,6 +4,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 enum { BLOCK_ROWS = 4096, FIGURE_COUNT = sizeof(RowFigures) / sizeof(double) };
@@ -116,6 +117,18 @@ void log_append(Log *log, const double *rows, size_t count) {
     if (count) funnel_run_write(log->run, log_row_count(log), count, &rows);
 }
 
+size_t log_first_row_from(Log *log, long index) {
+    size_t low = 0, high = MIN(log_row_count(log), (size_t)MAX(index, 0)); /* indices rise from 0 or more */
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (row_figures(log, log_row(log, middle))->index < (double)index)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
 long log_last_index(Log *log) {
     size_t count = log_row_count(log);
     return count ? (long)row_figures(log, log_row(log, count - 1))->index : -1;
@@ -128,7 +141,7 @@ void log_expect_no_iterations(Log *log) {
 void log_record(Log *log, const char *setting, const char *text) {
     const char *before = log_text(log, setting);
     long index = log_last_index(log);
-    char *history = fbm_format("%s%ld %s\n", before ? before : "", index < 0 ? 0 : index, text);
+    char *history = new_text("%s%ld %s\n", before ? before : "", index < 0 ? 0 : index, text);
     funnel_run_set_text(log->run, setting, history);
     free(history);
 }
@@ -140,5 +153,5 @@ char *log_recall(const Log *log, const char *setting, long index) {
         if (strtol(line, &text, 10) <= index) found = text + (*text == ' ');
         line += strcspn(line, "\n");
     }
-    return found ? fbm_format("%.*s", (int)strcspn(found, "\n"), found) : NULL;
+    return found ? new_text("%.*s", (int)strcspn(found, "\n"), found) : NULL;
 }

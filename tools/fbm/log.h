@@ -61,7 +61,8 @@ size_t log_variable(const Log *log, const char *name, size_t length); /* `dim` i
 size_t log_row_count(const Log *log);
 const double *log_row(Log *log, size_t row); /* borrowed until the next call */
 void log_append(Log *log, const double *rows, size_t count);
-long log_last_index(Log *log); /* -1 if there are no rows */
+size_t log_first_row_from(Log *log, long index); /* the count of rows if all come before it */
+long log_last_index(Log *log);                   /* -1 if there are no rows */
 
 /* Fails if iterations have been run, since they would no longer belong to the specification. */
 void log_expect_no_iterations(Log *log);

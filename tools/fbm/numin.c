@@ -2,6 +2,7 @@
 
 #include "tools/fbm/arguments.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -62,6 +63,19 @@ static double read_item(const Numin *numin, const char *at, long line, long item
     return value;
 }
 
+/* As in "1,5 2,5" or "1,5;2,5", where other separators stand between the items. */
+static bool may_have_decimal_comma(const char *line) {
+    bool has_bare_comma = false, has_other = false;
+    for (const char *at = line + strspn(line, BLANKS); *(at += strcspn(at, SEPARATORS));) {
+        size_t length = strspn(at, SEPARATORS);
+        has_bare_comma |= length == 1 && *at == ',' && isdigit((unsigned char)at[1]);
+        has_other |= isdigit((unsigned char)at[length]) && at > line && isdigit((unsigned char)at[-1]) &&
+                     !memchr(at, ',', length);
+        at += length;
+    }
+    return (has_bare_comma && has_other) || (strchr(line, ';') && strchr(line, ','));
+}
+
 double *numin_read(const Numin *numin, size_t *row_count) {
     FILE *file = fopen(numin->file, "r");
     if (!file) fbm_fail("cannot read %s: %s", numin->file, strerror(errno));
@@ -75,12 +89,11 @@ double *numin_read(const Numin *numin, size_t *row_count) {
         if (strlen(text) != (size_t)length || (return_at && return_at[strspn(return_at, BLANKS)]))
             fbm_fail("%s, line %ld: save the file as UTF-8 text with LF or CRLF line ends", numin->file,
                      line);
-        if (strchr(text, ';') && strchr(text, ','))
-            fbm_fail(
-                "%s, line %ld: with semicolons between items, a comma may be a decimal mark; use a point",
-                numin->file, line);
         if ((line >= numin->first && line <= numin->last) == numin->inverted || !start[strspn(start, BLANKS)])
             continue;
+        if (may_have_decimal_comma(start))
+            fbm_fail("%s, line %ld: among other separators, a comma may be a decimal mark; use a point",
+                     numin->file, line);
         if (count == capacity)
             rows = command_need(reallocarray(rows, capacity = 2 * capacity + 64, MOST_ITEMS * sizeof *rows));
         for (size_t i = 0; i < numin->item_count; i++)

@@ -30,7 +30,7 @@ static void check_program(const char *text) {
 static int mc_spec(int argc, char **argv) {
     fbm_begin(argc, argv, 1, INT_MAX);
     if (shows_history(argc, argv, LOG_OPERATIONS, "No operations are specified.")) return EXIT_TRUSTED;
-    char *operations = fbm_join(argv + 2, argc - 2), *program = fbm_format("temp-sched - %s", operations);
+    char *operations = fbm_join(argv + 2, argc - 2), *program = new_text("temp-sched - %s", operations);
     check_program(program);
     Log *log = log_open(argv[1], FUNNEL_RUN_UPDATE);
     log_record(log, LOG_OPERATIONS, operations);
@@ -47,7 +47,7 @@ static int dist_stepsizes(int argc, char **argv) {
     Log *log = log_open(argv[1], FUNNEL_RUN_UPDATE);
     double sizes[MOST_VARIABLES];
     fbm_assign(log, argv + 2, argc - 2, sizes);
-    char *text = fbm_join(argv + 2, argc - 2), *program = fbm_format("stepsizes %s", text);
+    char *text = fbm_join(argv + 2, argc - 2), *program = new_text("stepsizes %s", text);
     check_program(program);
     log_record(log, LOG_STEPSIZES, text);
     log_commit(log);
@@ -76,7 +76,7 @@ static int mc_temp_sched(int argc, char **argv) {
     for (int i = 2; i < argc; i++)
         if (argv[i][strspn(argv[i], "0123456789.eE+-/@:")])
             command_misused("%s is no inverse temperature", argv[i]);
-    char *schedule = fbm_join(argv + 2, argc - 2), *program = fbm_format("temp-sched %s", schedule);
+    char *schedule = fbm_join(argv + 2, argc - 2), *program = new_text("temp-sched %s", schedule);
     check_program(program);
     funnel_run_set_text(log->run, LOG_SCHEDULE, schedule);
     log_commit(log);

@@ -97,8 +97,13 @@ static void store_model(const LogChain *chain) {
                          log_data(chain->log), &(funnel_model_options){.file_name = "formula", .fbm = true});
 }
 
+/* Reading it costs more than many an iteration, so it is read at most once a millisecond. */
 static double cpu_minutes(void) {
-    return (double)clock() / CLOCKS_PER_SEC / 60;
+    static double minutes, read_at = -INFINITY;
+    double now = command_clock();
+    if (now - read_at < 1e-3) return minutes;
+    read_at = now;
+    return minutes = (double)clock() / CLOCKS_PER_SEC / 60;
 }
 
 typedef struct {
@@ -145,7 +150,7 @@ static int dist_mc(int argc, char **argv) {
         command_fail("stopped after iteration %ld; the same command goes on from there", index);
     print_problems(&batch.chain);
     batch_close(&batch);
-    return EXIT_TRUSTED;
+    return progress_interrupted() ? EXIT_NOT_TRUSTED : EXIT_TRUSTED;
 }
 
 static int dist_display(int argc, char **argv) {
