@@ -144,8 +144,20 @@ def test_a_data_frame_is_read_as_its_csv_file_is(tmp_path):
 
 
 def test_masked_and_none_cells_are_missing():
-    for y in (np.ma.masked_array([1, 99, 3], [0, 1, 0]), [1, None, 3]):
+    for y in (np.ma.masked_array([1, 99, 3], [0, 1, 0]), [1, None, 3], [1, pd.NA, 3]):
         assert funnel.Model(TEXT, {"y": y}).dimension == 3
+
+
+@pytest.mark.parametrize(
+    ("column", "label"),
+    [
+        (np.array([b"north", b"south"]), "a[south]"),
+        (np.array(["2020-01-01", "2020-01-02"], "datetime64[ns]"), "a[2020-01-02T00:00:00.000000000]"),
+    ],
+)
+def test_bytes_and_dates_are_labels(column, label):
+    model = funnel.Model("data g, y; a[1:2] ~ Normal(0, 1); y ~ Normal(a[g], 1)", {"g": column, "y": [0, 8]})
+    assert model.sample(seed=1)[label].mean() == pytest.approx(4, abs=0.1)
 
 
 def test_a_model_outlives_its_inputs_and_serves_many_threads():

@@ -1,6 +1,7 @@
 """Turns dicts, data frames and files into the library's data."""
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol
 
@@ -24,15 +25,25 @@ DataLike = Source | Sequence[Source] | None
 
 def _cells(values: Any) -> NDArray[Any]:
     """An array in which a missing cell is NaN or None, however the source marks it."""
-    if isinstance(values, np.ma.MaskedArray):
-        return np.array(values.tolist(), dtype=object)
     cells = np.asarray(values)
-    if cells.dtype.kind in "biuf":
-        return cells
-    cells = np.array(values, dtype=object)
-    if hasattr(values, "isna"):
-        cells[np.asarray(values.isna())] = None
+    kind, is_masked = cells.dtype.kind, isinstance(values, np.ma.MaskedArray)
+    if kind in "biuf":
+        return np.where(values.mask, np.nan, cells) if is_masked else cells
+    if kind in "mM" and not hasattr(values, "isna"):  # as objects, some would become counts of nanoseconds
+        cells = np.where(np.isnat(cells), np.array(None), cells.astype(str))
+    else:
+        cells = np.array(values, dtype=object)
+    if is_masked:
+        cells[np.ma.getmaskarray(values)] = None
+    if pandas := sys.modules.get("pandas"):
+        cells[pandas.isna(cells)] = None
     return cells
+
+
+def _text(cell: Any) -> str | None:
+    if cell is None or cell != cell:
+        return None
+    return cell.decode() if isinstance(cell, bytes) else str(cell)
 
 
 def _add(data: "_core.Data", name: str, values: Any) -> None:
@@ -50,9 +61,7 @@ def _add(data: "_core.Data", name: str, values: Any) -> None:
             return
     if cells.ndim > 1:
         raise _core.ModelError(f'"{name}" holds text, so it must have one dimension')
-    _core.data_add_text(
-        data, name, [None if cell is None or cell != cell else str(cell) for cell in cells.flat]
-    )
+    _core.data_add_text(data, name, [_text(cell) for cell in cells.flat])
 
 
 def load(data: DataLike) -> "_core.Data":
