@@ -81,9 +81,16 @@ static bool mark_divergences(const Panel *panel, const funnel_fit *fit) {
 }
 
 static bool draw_trace(Panel *panel, const funnel_fit *fit, size_t column, const Series *all) {
-    double least = series_quantile(all, 0), most = series_quantile(all, 1);
+    double least = INFINITY, most = -INFINITY; /* a long run's series holds only some of its draws */
+    for (size_t chain = 0; chain < fit->chains; chain++)
+        for (size_t draw = 0; draw < fit->draws; draw++) {
+            double value = fit_value(fit, chain, draw, column);
+            if (value < least && isfinite(value)) least = value;
+            if (value > most && isfinite(value)) most = value;
+        }
     panel->x = (Axis){.high = (double)(fit->draws * fit->stride), .is_whole = true};
-    panel->y = series_axis(all, true).is_log ? axis_of_logs(least, most) : axis_around(least, most);
+    panel->y =
+        least > 0 && series_axis(all, true).is_log ? axis_of_logs(least, most) : axis_around(least, most);
     panel->y.is_whole = all->is_whole;
     canvas_clip(panel->canvas, panel->box, false);
     Point points[2 * TRACE_STEPS];
