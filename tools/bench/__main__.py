@@ -5,13 +5,13 @@ import os
 import sys
 from pathlib import Path
 
-from bench import cases, evidence, large, methods, report, simulate
+from bench import cases, commands, evidence, large, methods, report, simulate
 from bench.compare import Comparison
 from bench.process import Failed, Unavailable
 from bench.samplers import SAMPLERS
 from bench.stan_build import cache
 
-SUITES = ["corpus", *simulate.SUITES, "large", "evidence", "methods"]
+SUITES = ["corpus", *simulate.SUITES, "large", "evidence", "methods", "commands"]
 
 
 def parse_options() -> argparse.Namespace:
@@ -52,6 +52,8 @@ def run_suite(suite: str, options: argparse.Namespace) -> str:
         return evidence.tables(chosen, options.seeds[: 1 if options.quick else None])
     if suite == "methods":
         return methods.tables(chosen, options.seeds[: 1 if options.quick else None])
+    if suite == "commands":
+        return commands.tables(chosen)
     if suite == "large":
         models = list(filter(chosen, large.SIZES))
         return large.tables(models, options.quick) if models else ""

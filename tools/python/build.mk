@@ -8,6 +8,7 @@ $(foreach kind,o tidy,$(PYTHON_CORE_SOURCES:%.c=$(BUILD)/%.$(kind))): \
 
 .PHONY: python wheel-files wheel
 python: $(PYTHON_CORE) $(PYTHON_FILES)
+bench: python
 
 $(PYTHON_CORE): $(PYTHON_CORE_SOURCES:%.c=$(BUILD)/%.o) $(SHARED_LIBRARY)
 	@mkdir -p $(@D)
