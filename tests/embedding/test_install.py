@@ -1,4 +1,5 @@
 import os
+import re
 import shutil
 
 import pytest
@@ -29,6 +30,12 @@ def prefix(tmp_path_factory):
 
 def test_the_installed_command_samples(prefix, tmp_path):
     expect_command_samples_funnel(prefix / "bin/mcmc-run", tmp_path)
+
+
+def test_the_installed_manual_has_what_it_links_to(prefix):
+    for page in (prefix / "share/doc/funnel").rglob("*.md"):
+        for path in re.findall(r"\]\(([\w./-]+)", page.read_text()):
+            assert (page.parent / path).exists(), f"{page.name}: {path}"
 
 
 def test_each_command_has_a_manual_page(prefix):

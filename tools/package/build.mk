@@ -50,9 +50,11 @@ install: commands libraries manual
 	install -D -m 644 -t "$(ROOT)/include/funnel" runtime/include/funnel/*.h
 	install -D -m 644 -t "$(ROOT)/share/man/man1" $(BUILD)/man/*.1
 	install -D -m 644 -t "$(ROOT)/share/doc/funnel" README.md CHANGELOG.md LICENSE
-	install -D -m 644 -t "$(ROOT)/share/doc/funnel/docs" docs/*.md
+	install -D -m 644 -t "$(ROOT)/share/doc/funnel/docs" docs/*.md docs/*.svg
 	install -D -m 644 -t "$(ROOT)/share/doc/funnel/docs/tutorial" docs/tutorial/*
-	install -D -m 644 -t "$(ROOT)/share/doc/funnel/models" models/*.dsl models/*.csv
+	install -D -m 644 -t "$(ROOT)/share/doc/funnel/models" $(wildcard models/*.*)
+	install -D -m 644 -t "$(ROOT)/share/doc/funnel/models/methods" $(wildcard models/methods/*.*)
+	install -D -m 644 -t "$(ROOT)/share/doc/funnel/tools/examples" $(wildcard tools/examples/*.*)
 	install -d "$(DESTDIR)$(LIBDIR)/pkgconfig"
 	sed -e 's|@PREFIX@|$(PREFIX)|; s|@LIBDIR@|$(LIBDIR:$(PREFIX)/%=$${prefix}/%)|; s|@VERSION@|$(VERSION)|' \
 		-e 's|@PRIVATE@|$(filter-out $(FOLDED_LIBS),$(ALL_LIBS))|' \
