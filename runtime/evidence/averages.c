@@ -2,6 +2,7 @@
 
 #include "funnel/summary.h"
 #include "runtime/diagnostics/pareto.h"
+#include "runtime/simd/kernels.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -11,16 +12,28 @@ static const double AGREEMENT_ERRORS = 4;
 /* Weights within this factor of their mean have no tail to speak of, whatever shape is fitted to it. */
 static const double HARMLESS_WEIGHT = 5;
 
+enum { BLOCK = 256, STRANDS = 8 }; /* a maximum runs in strands, which do not wait for each other */
+
 static double largest(size_t count, const double *values) {
-    double top = -INFINITY;
-    for (size_t i = 0; i < count; i++) top = values[i] > top ? values[i] : top;
+    double tops[STRANDS], top = -INFINITY;
+    size_t whole = count - count % STRANDS;
+    for (size_t j = 0; j < STRANDS; j++) tops[j] = -INFINITY;
+    for (size_t i = 0; i < whole; i += STRANDS)
+        for (size_t j = 0; j < STRANDS; j++) tops[j] = values[i + j] > tops[j] ? values[i + j] : tops[j];
+    for (size_t j = 0; j < STRANDS; j++) top = tops[j] > top ? tops[j] : top;
+    for (size_t i = whole; i < count; i++) top = values[i] > top ? values[i] : top;
     return top;
 }
 
 double log_sum_exp(size_t count, const double *logs) {
-    double top = largest(count, logs), sum = 0;
+    double top = largest(count, logs), sum = 0, terms[BLOCK];
     if (isinf(top)) return top;
-    for (size_t i = 0; i < count; i++) sum += exp(logs[i] - top);
+    for (size_t first = 0; first < count; first += BLOCK) {
+        size_t size = count - first < BLOCK ? count - first : BLOCK;
+        for (size_t i = 0; i < size; i++) terms[i] = (logs[first + i] - top) / 2; /* squared below */
+        kernels()->exp(size, terms);
+        sum += kernels()->dot(size, terms, terms);
+    }
     return top + log(sum);
 }
 

@@ -33,6 +33,7 @@ static const char *cause_of(sqlite3 *database, int code) {
     if (detail == SQLITE_READONLY_ROLLBACK)
         return "a commit was cut off; copy the file and its -journal to where you can write, and open it "
                "there";
+    if (detail == SQLITE_READONLY_DBMOVED) return "it was moved or deleted meanwhile";
     if (code == SQLITE_FULL) return strerror(ENOSPC);
     return (code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && cause ? strerror(cause)
                                                                       : sqlite3_errmsg(database);

@@ -262,6 +262,20 @@ def test_a_second_writer_is_refused_and_a_killed_run_tells_what_it_did(run):
     assert killed["draws"] > 0 and not killed["complete"]
 
 
+def test_a_run_whose_file_is_moved_stops(run, folder):
+    line = [*ENDLESS, "-o", "busy.run"]
+    with start(run, line, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        try:
+            while run("mcmc-summary", "busy.run", "--model", status=(0, 1)).returncode:
+                assert process.poll() is None
+                time.sleep(0.02)
+            (folder / "busy.run").rename(folder / "moved.run")
+            assert "moved or deleted" in process.communicate(timeout=HANG_SECONDS)[1]
+        finally:
+            process.kill()
+    assert process.returncode == 1
+
+
 @pytest.mark.parametrize("separator", ",;\t")
 def test_no_label_becomes_a_formula(run, separator):
     text = run("mcmc-export", "fit.run", "--labels", "--to", 1).stdout
