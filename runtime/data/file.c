@@ -22,9 +22,9 @@ static bool copy_utf16(FILE *from, FILE *to) {
     char in[BUFSIZ], out[2 * BUFSIZ];
     size_t left = 0; /* of a character that the block's end cut */
     bool done = true;
-    for (size_t length; done && (length = fread(in + left, 1, sizeof in - left, from));) {
+    while (done && !feof(from) && !ferror(from)) {
         char *next = in, *end = out;
-        left += length;
+        left += fread(in + left, 1, sizeof in - left, from);
         done =
             (iconv(converter, &next, &left, &end, &(size_t){sizeof out}) != (size_t)-1 || errno == EINVAL) &&
             fwrite(out, 1, end - out, to) == (size_t)(end - out);
@@ -53,12 +53,11 @@ static funnel_status replace_by_copy(DataFile *file, Copier *copy, funnel_error 
 
 static funnel_status read_file(DataFile *file, DataSource *source, funnel_error *error) {
     char head[256] = {0};
-    if (!fread(head, 1, sizeof head - 1, file->stream) && ferror(file->stream))
+    size_t length = fread(head, 1, sizeof head - 1, file->stream);
+    if ((length < sizeof head - 1 && ferror(file->stream)) || fseek(file->stream, 0, SEEK_SET) != 0)
         return error_set(error, FUNNEL_IO_ERROR, "cannot read %s: %m", file->path);
-    if (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0) {
-        fseek(file->stream, 0, SEEK_SET);
+    if (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0)
         return replace_by_copy(file, copy_utf16, error) ?: read_file(file, source, error);
-    }
     if (memcmp(head, "\xef\xbb\xbf", 3) == 0) file->start = 3;
     const char *first = head + file->start + strspn(head + file->start, " \t\r\n");
     const char *extension = strrchr(file->path, '.');
@@ -74,7 +73,8 @@ funnel_status funnel_data_read(funnel_data *data, const char *path, funnel_error
     funnel_status status = is_pipe ? replace_by_copy(&file, copy_bytes, error) : FUNNEL_OK;
     if (status == FUNNEL_OK) status = read_file(&file, &source, error);
     fclose(file.stream);
-    if (status == FUNNEL_OK) return dataset_adopt(data, path, &source, error);
+    if (status == FUNNEL_OK) status = dataset_adopt(data, path, &source, error);
     source_clear(&source);
-    return status;
+    return status == FUNNEL_NO_MEMORY ? error_set(error, status, "cannot read %s: out of memory", path)
+                                      : status;
 }

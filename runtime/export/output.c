@@ -9,7 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 static bool holds_at(const char *path, off_t offset, const void *bytes, size_t size) {
@@ -103,6 +105,15 @@ funnel_status output_close(Output *output, funnel_status status, funnel_error *e
     return status;
 }
 
+/* It asks, since taking the room to see would fill the disk for others. Returns an errno, or 0. */
+static int lack_of_room(int descriptor, size_t room) {
+    struct rlimit limit;
+    struct statvfs disk;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && room > limit.rlim_cur) return EFBIG;
+    bool is_known = fstatvfs(descriptor, &disk) == 0 && disk.f_blocks && disk.f_frsize;
+    return is_known && room / disk.f_frsize > disk.f_bfree ? ENOSPC : 0;
+}
+
 funnel_status output_check(const char *path, const char *signature, const funnel_export_options *options,
                            funnel_error *error) {
     struct stat old;
@@ -111,12 +122,13 @@ funnel_status output_check(const char *path, const char *signature, const funnel
     Output output;
     funnel_status status = output_open(&output, path, signature, options, error);
     if (status != FUNNEL_OK) return status;
-    if (output.temporary)
-        output.failure =
-            posix_fallocate(output.descriptor, 0, (off_t)MIN(MAX(options->room, 1), SIZE_MAX / 2));
-    else if (write(output.descriptor, "", 0) < 0)
+    int lack = output.temporary ? lack_of_room(output.descriptor, options->room) : 0;
+    if (lack)
+        status = error_set(error, FUNNEL_IO_ERROR, "cannot write %s: %s (it needs %.3g MB or more)", path,
+                           strerror(lack), (double)options->room / 1e6);
+    else if (write(output.descriptor, "", output.temporary ? 1 : 0) < 0)
         output.failure = errno;
-    status = output_finish(&output, FUNNEL_OK, error);
+    status = output_finish(&output, status, error);
     output_close(&output, FUNNEL_IO_ERROR, NULL); /* drops the file */
     return status;
 }

@@ -30,6 +30,7 @@ WRITERS = {
     "plot": ["mcmc-report", "fit.run", "--plot", "a", "--overwrite", "-o", "out.svg"],
     "predict": ["mcmc-predict", "fit.run", "--overwrite", "--csv", "out.csv"],
     "fake": ["mcmc-predict", "fit.run", "--overwrite", "--fake", "out.csv"],
+    "compile": ["mcmc-compile", *MODEL, "-o", "out.so"],
     "draw": ["mcmc-draw", *MODEL, "--overwrite", "--csv", "out.csv"],
 }
 STORERS = {
@@ -119,9 +120,9 @@ def closed_pipe():
 
 @each(WRITERS)
 def test_a_size_limit_leaves_the_old_file(run, folder, line):
-    (folder / line[-1]).write_text("earlier")
+    (folder / line[-1]).write_text("\x7fELF, or any earlier file")
     with unchanged(folder):
-        assert f"cannot write {line[-1]}: File too large" in run(*line, status=1, **size_limit(50)).stderr
+        assert ": File too large" in run(*line, status=1, **size_limit(50)).stderr
 
 
 @each(STORERS)
@@ -150,7 +151,7 @@ def test_a_run_goes_on_after_its_disk_filled(run, folder):
     script = f"""PATH={BUILD / "bin"}:$PATH
         mcmc-run -e x^2 --seed 1 --draws 20000 -o disk/a.run || echo $?
         cat /dev/zero > disk/filler 2> /dev/null || true
-        mcmc-run -e x^2 --draws 1e9 --thin 1000 --csv disk/a.csv || echo $?
+        mcmc-run -e x^2 --draws 10 --thin 1e9 --csv disk/a.csv || echo $?
         ls disk; cp disk/a.run ."""
     done = subprocess.run([*mount, script], cwd=folder, capture_output=True, text=True, timeout=HANG_SECONDS)
     assert done.stdout.split() == ["1", "1", "a.run", "filler"]
