@@ -11,14 +11,15 @@
 
 #if LANES == 8
 #include <immintrin.h>
-#define KERNEL static __attribute__((target("avx512f,avx512dq,fma")))
+#define TARGET __attribute__((target("avx512f,avx512dq,fma")))
 #elif LANES == 4
 #include <immintrin.h>
-#define KERNEL static __attribute__((target("avx2,fma")))
+#define TARGET __attribute__((target("avx2,fma")))
 #else
-#define KERNEL static
+#define TARGET
 #endif
 
+#define KERNEL static TARGET
 #define KERNEL_INLINE KERNEL inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 

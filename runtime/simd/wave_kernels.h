@@ -7,9 +7,11 @@
 #include <stdbool.h>
 
 #if LANES == 8
-Vec vec_sin(Vec x) __asm__("_ZGVeN8v_sin"), vec_cos(Vec x) __asm__("_ZGVeN8v_cos");
+TARGET Vec vec_sin(Vec x) __asm__("_ZGVeN8v_sin");
+TARGET Vec vec_cos(Vec x) __asm__("_ZGVeN8v_cos");
 #elif LANES == 4
-Vec vec_sin(Vec x) __asm__("_ZGVdN4v_sin"), vec_cos(Vec x) __asm__("_ZGVdN4v_cos");
+TARGET Vec vec_sin(Vec x) __asm__("_ZGVdN4v_sin");
+TARGET Vec vec_cos(Vec x) __asm__("_ZGVdN4v_cos");
 #else
 #define vec_sin(x) ((Vec){sin((x)[0]), sin((x)[1])})
 #define vec_cos(x) ((Vec){cos((x)[0]), cos((x)[1])})
