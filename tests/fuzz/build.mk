@@ -16,6 +16,7 @@ fuzz $(FUZZ_TARGETS:%=fuzz-%):
 		SANITIZE='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all' $(FUZZ_GOALS)
 
 $(BUILD)/fuzzer-model: $(COMPILER_OBJECTS)
+$(BUILD)/fuzzer-program: $(BUILD)/tests/runtime/programs/target.o
 $(FUZZ_TARGETS:%=$(BUILD)/fuzzer-%): $(BUILD)/fuzzer-%: $(BUILD)/tests/fuzz/%.o $(RUNTIME_OBJECTS)
 	$(CC) $(ALL_LDFLAGS) -fsanitize=fuzzer $^ $(COMPILER_LIBS) $(RUNTIME_LIBS) -o $@
 
