@@ -117,6 +117,8 @@ static const char *judge(Job *job, const Study *study, const Population *populat
     const char *remedy = study->options.has_tolerance              ? "Lower the tolerance"
                          : study->options.method == FUNNEL_ABC_PMC ? "Allow more simulations"
                                                                    : "Use pmc, allow more simulations";
+    if (study->options.has_tolerance && population->tolerance > study->options.tolerance)
+        return "The simulations ran out before the tolerance was reached. Allow more.";
     if (effective < FEWEST_EFFECTIVE)
         return arena_format(
             &job->arena,

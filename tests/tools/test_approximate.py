@@ -109,6 +109,11 @@ def test_pmc_leaves_latent_variables_to_the_simulator(run):
     assert abs(result["log_evidence"] - exact) < 3.5 * result["se"]
 
 
+def test_abc_does_not_trust_the_prior_for_want_of_simulations(run):
+    model = ["-e", "data y; m ~ Normal(0, 1); y ~ Normal(Sin(9 m), 0.01); report s = y", "--set", "y=0.9"]
+    assert "ran out" in abc(run, *model, "--tolerance", 0.01, "--simulations", 900, status=3)["problems"][0]
+
+
 def test_abc_does_not_trust_a_wide_tolerance_or_unreachable_summaries(run):
     assert "blurs" in abc(run, *ONE_DATUM, "--tolerance", 2, status=3)["problems"][0]
     model = ["-e", "data y; t ~ Uniform(0, 1); y ~ Uniform(0, t); report s = y", "--set", "y=2"]
