@@ -1,6 +1,7 @@
 #include "runtime/diagnostics/pareto.h"
 
 #include "runtime/diagnostics/ranks.h"
+#include "runtime/simd/kernels.h"
 #include "runtime/support/error.h"
 
 #include <math.h>
@@ -12,10 +13,16 @@ typedef struct {
     double k, scale;
 } Pareto;
 
+/* The mean of log(1 - b excess), by a running product. */
 static double shape_at(const double *excesses, size_t count, double b) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++) sum += log1p(-b * excesses[i]);
-    return sum / (double)count;
+    double sum = 0, product = 1;
+    for (size_t i = 0; i < count; i++) {
+        product *= 1 - b * excesses[i];
+        if (product > 1e-30 && product < 1e30) continue;
+        sum += log(product);
+        product = 1;
+    }
+    return (sum + log(product)) / (double)count;
 }
 
 /* The excesses are positive and rising. b = -k / scale is averaged over a grid by its profile likelihood. */
@@ -70,7 +77,8 @@ funnel_status pareto_smooth(const double *log_weights, size_t count, double effi
     double *weights = ARENA_NEW(&arena, double, count);
     bool ready = weights && count <= UINT32_MAX && sorter_init(&sorter, count, &arena);
     if (ready) {
-        for (size_t i = 0; i < count; i++) weights[i] = exp(log_weights[i] - top);
+        for (size_t i = 0; i < count; i++) weights[i] = log_weights[i] - top;
+        kernels()->exp(count, weights);
         sorter_sort(&sorter, weights, count, 0, 1);
         *k = smooth_tail(&sorter.sorted, tail, top, smoothed);
     }

@@ -79,6 +79,16 @@ double variate_binomial(Rng *rng, double n, double p) {
     return count;
 }
 
+/* By inversion. The search ends where rounding could have left it a remainder. */
+static double few_events(Rng *rng, double mean) {
+    double left = rng_uniform(rng), chance = exp(-mean), count = 0;
+    while (left > chance && chance > 0x1p-60) {
+        left -= chance;
+        chance *= mean / ++count;
+    }
+    return count;
+}
+
 /* Skips most of the events by drawing the time of a late one (Ahrens and Dieter 1974). */
 double variate_poisson(Rng *rng, double mean) {
     if (!isfinite(mean)) return mean;
@@ -89,8 +99,7 @@ double variate_poisson(Rng *rng, double mean) {
         count += rank;
         mean -= time;
     }
-    while ((mean -= rng_exponential(rng)) > 0) count++;
-    return count;
+    return count + few_events(rng, mean);
 }
 
 size_t variate_category(Rng *rng, size_t count, const double *weights) {
