@@ -128,6 +128,5 @@ const char *laplace_fit(Job *job, Gaussian *gaussian) {
         for (int k = 1; k < STEPS_PER_HESSIAN && step >= FINAL_STEP; k++) step = ascend(&newton);
     }
     return "No smooth mode was found: the density may rise without limit, be flat in some direction, or peak "
-           "at "
-           "a corner or a wall.";
+           "at a corner or a wall.";
 }

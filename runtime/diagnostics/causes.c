@@ -10,6 +10,10 @@ static const double RUNAWAY = 1e100;
 static const double VAST_SD = 1e8, UNSETTLED_RHAT = 1.05; /* together, these too mean a runaway */
 enum { MOST_EXAMINED = 32 };
 
+const char MODES_ADVICE[] =
+    "If the modes are mirror images, as when labels or signs can swap, rule out all but one with `ordered` "
+    "or a bound. Otherwise use the sampler smc, or a tempering program.";
+
 static size_t examined(const Suspects *suspects) {
     return suspects->count < MOST_EXAMINED ? suspects->count : MOST_EXAMINED;
 }
@@ -46,9 +50,8 @@ bool explain_separate_modes(Findings *findings, const Suspects *suspects) {
     findings_add(
         findings, CURE_NONE,
         "The chains have settled in separate modes of %s: one has %s near %.4g and another near %.4g (R-hat "
-        "%.3g), so the share of each mode is unknown. If the modes are mirror images, as when labels or "
-        "signs can swap, rule out all but one with `ordered` or a bound. Otherwise use a tempering program.",
-        names, split.items[0].name, first[0], first[1], split.items[0].badness);
+        "%.3g), so the share of each mode is unknown. %s",
+        names, split.items[0].name, first[0], first[1], split.items[0].badness, MODES_ADVICE);
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/diagnostics/findings.h"
 #include "runtime/diagnostics/series.h"
 #include "runtime/support/error.h"
+#include "runtime/support/text.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -61,6 +62,26 @@ funnel_status diagnose(const DiagnosisInput *input, Diagnosis *diagnosis, funnel
     arena_clear(&arena);
     if (status) diagnosis_clear(diagnosis);
     return status;
+}
+
+funnel_status diagnosis_add_missed_mode(Diagnosis *diagnosis, const char *coordinate, funnel_error *error) {
+    funnel_verdict *verdict = &diagnosis->verdict;
+    Text text = {0};
+    text_add(
+        &text,
+        "The posterior has separate modes of %s: a search from fresh starts found one with real mass that "
+        "no chain visited, so the draws are of only a part of it. %s",
+        coordinate, MODES_ADVICE);
+    char **problems = reallocarray(verdict->problems, verdict->problem_count + 1, sizeof *problems);
+    if (problems) verdict->problems = problems;
+    char *problem = text_release(&text);
+    if (!problems || !problem) {
+        free(problem);
+        return error_no_memory(error);
+    }
+    problems[verdict->problem_count++] = problem;
+    verdict->trusted = false;
+    return FUNNEL_OK;
 }
 
 void diagnosis_clear(Diagnosis *diagnosis) {

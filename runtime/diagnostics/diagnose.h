@@ -4,6 +4,8 @@
 #include "funnel/summary.h"
 #include "runtime/density.h"
 
+enum { DIAGNOSIS_ESS_GOAL = 400 }; /* of an open-ended run, however few its chains */
+
 /* Only `values` is required. A table with no columns is absent, and the checks that need it are skipped. */
 typedef struct {
     funnel_draws values;        /* with names */
@@ -52,3 +54,6 @@ typedef struct {
 /* Deterministic, whatever the number of threads. Fails only for lack of memory. */
 funnel_status diagnose(const DiagnosisInput *input, Diagnosis *diagnosis, funnel_error *error);
 void diagnosis_clear(Diagnosis *diagnosis);
+
+/* Adds to the verdict that there is a mode which this coordinate parts from all the draws. */
+funnel_status diagnosis_add_missed_mode(Diagnosis *diagnosis, const char *coordinate, funnel_error *error);

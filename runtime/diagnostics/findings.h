@@ -58,6 +58,8 @@ void check_scores(Findings *findings);
 bool explain_separate_modes(Findings *findings, const Suspects *suspects);
 bool explain_ridge(Findings *findings, const Suspects *suspects);
 
+extern const char MODES_ADVICE[];
+
 /* For a run with problems only, since a proper posterior too can be very wide. */
 void explain_runaways(Findings *findings);
 

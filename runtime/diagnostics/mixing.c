@@ -8,7 +8,6 @@
 static const double RHAT_GOAL = 1.01, ESS_PER_CHAIN = 100;
 
 static const double RHAT_CEILING = 1.05;     /* no allowance for chance goes beyond this */
-static const double ESS_GOAL = 400;          /* for an open-ended run, however few its chains */
 static const double FOLDED_EFFICIENCY = 0.6; /* ESS of |x - median| over the least ESS, under NUTS */
 static const double DRIFT_RHAT = 1.5;
 enum { HOPELESS_DRAWS = 4000, VALUES_PER_EXCEPTION = 1000 };
@@ -88,8 +87,7 @@ static bool report_disagreement(Findings *findings, Suspects *suspects) {
                   findings,
                   "Either the steps are far too small or the posterior is improper: try the default sampler.",
                   "Draws that drift and never settle suggest that the posterior is improper: check that each "
-                  "of "
-                  "these has a proper prior or is fixed by the data.")
+                  "of these has a proper prior or is fixed by the data.")
             : findings_advice(findings, "Run longer, change the step sizes, or use the default sampler.",
                               "Run longer, or give a more informative prior.");
     findings_add(findings, drifting && values->draw_count >= HOPELESS_DRAWS ? CURE_NONE : CURE_MORE_DRAWS,
@@ -114,7 +112,7 @@ void check_mixing(Findings *findings) {
     const funnel_draws *values = &input->values;
     check_defined(findings);
     double chains = (double)values->chain_count, needed = ESS_PER_CHAIN * chains;
-    double goal = fmax(fmax(needed, ESS_GOAL), input->wanted_ess);
+    double goal = fmax(fmax(needed, DIAGNOSIS_ESS_GOAL), input->wanted_ess);
     double ratio = chi_squared_ratio(2 * chains - 1, FALSE_ALARM_RATE / (double)(values->column_count + 1));
     Suspects disagreeing = {0}, short_of_draws = {0};
     size_t above_goal = 0;

@@ -2,18 +2,11 @@
 #pragma once
 
 #include "runtime/sampling/chain.h"
+#include "runtime/support/processor.h"
 
 enum { LANE_COUNT = 4 };
 
 typedef double Lanes __attribute__((vector_size(LANE_COUNT * sizeof(double)), may_alias));
-
-/* Compiles a function for each kind of processor. ThreadSanitizer cannot start if a choice is made at load.
- */
-#if defined(__x86_64__) && !defined(__SANITIZE_THREAD__)
-#define FOR_EACH_PROCESSOR __attribute__((target_clones("arch=x86-64-v3", "default")))
-#else
-#define FOR_EACH_PROCESSOR
-#endif
 
 #define LANES_SUM(lanes) (((lanes)[0] + (lanes)[2]) + ((lanes)[1] + (lanes)[3]))
 

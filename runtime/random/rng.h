@@ -17,6 +17,7 @@ typedef enum {
     RNG_PREDICTION,
     RNG_EVIDENCE,
     RNG_CHECK,
+    RNG_MODES,
 } RngPurpose;
 
 void rng_init(Rng *rng, uint64_t seed, uint64_t chain, RngPurpose purpose);

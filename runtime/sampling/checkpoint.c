@@ -10,8 +10,12 @@ enum { STATE_VERSION = 1 };
 
 enum { BLOCK_NUMBERS = 1 << 20 };
 
+/* Each commit stores the whole state, which in a large model is worth many draws. */
+enum { BLOCKS_PER_STATE = 2 };
+
 size_t run_block_size(const Run *run) {
-    return 1 + BLOCK_NUMBERS / (run->options.chains * run->columns.count);
+    size_t numbers = BLOCK_NUMBERS + BLOCKS_PER_STATE * run->largest_state / sizeof(double);
+    return 1 + numbers / (run->options.chains * run->columns.count);
 }
 
 static void transfer(Run *run, Archive *archive) {
@@ -33,6 +37,7 @@ static void transfer(Run *run, Archive *archive) {
 funnel_status run_commit(Run *run, const funnel_fit *fit, funnel_error *error) {
     Archive archive = {0};
     transfer(run, &archive);
+    if (archive.at > run->largest_state) run->largest_state = archive.at;
     for (size_t i = 0; i < run->options.chains; i++) run->chain_table[i] = run->recorders[i].pending.rows;
     Checkpoint checkpoint = {
         .chains = run->options.chains,
@@ -45,6 +50,10 @@ funnel_status run_commit(Run *run, const funnel_fit *fit, funnel_error *error) {
         .first = run->committed,
         .count = run->schedule.saved - run->committed,
         .rows = run->chain_table,
+        .warmup = run->schedule.warmup_total,
+        .gradients = run_evaluations(run),
+        .warmup_seconds = run->schedule.warmup_seconds,
+        .sample_seconds = run->schedule.sample_seconds,
         .state = archive.saved,
         .state_size = archive.at,
         .fit = fit,

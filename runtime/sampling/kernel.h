@@ -20,6 +20,22 @@ typedef enum {
 } RetryReason;
 
 typedef struct {
+    size_t coordinate; /* that parts it best from the draws */
+    double gap;        /* along that, in standard deviations and with its sign; 0 if there is no such mode */
+} MissedMode;
+
+typedef struct {
+    funnel_draws positions, scores; /* of some of the draws, by rows */
+    double mean_logp;
+    size_t draws, threads; /* the first is of each chain */
+    uint64_t seed;
+
+    /* The outcome, which starts at zero. */
+    MissedMode found;
+    uint64_t evaluations;
+} ModeSearch;
+
+typedef struct {
     /* Checks the options' sampler program, and says which density it wants. */
     funnel_status (*needs)(const funnel_sample_options *options, funnel_scale *scale, unsigned *needs,
                            funnel_error *error);
@@ -51,6 +67,12 @@ typedef struct {
     /* Asked when an open-ended run has gone badly. True: its draws are dropped, and `adapt` is called again.
      */
     bool (*retry)(void *shared, RetryReason reason);
+
+    /* After warm-up: whether the target is so far from normal that iterations may grow much dearer. */
+    bool (*is_rough)(const void *shared);
+
+    /* Asked before a run ends as trusted. Changes nothing that later draws depend on. */
+    funnel_status (*seek_modes)(void *shared, ModeSearch *search, funnel_error *error);
 
     /* Releases what is not in the arena. */
     void (*teardown)(void *shared);

@@ -1,7 +1,8 @@
-/* Judging the draws so far, and deciding how long a run goes on. */
+/* Deciding how long a run goes on. */
 #include "runtime/sampling/run_state.h"
 
 #include <math.h>
+#include <stdint.h>
 
 /* An automatic run ends at this many times its first goal, or sooner if its rows would pass the limit. */
 enum { LONGEST_RUN = 32, MOST_ROW_NUMBERS = 1 << 28 };
@@ -15,54 +16,11 @@ static const double GOAL_UNIT = 100;
 /* Half of what the verdict asks for, since a small ESS is a rough figure. */
 static const double SHORT_ESS_PER_CHAIN = 50;
 
-/* Columns first .. first + count - 1 of every chain's rows or points. */
-static funnel_draws view(Run *run, size_t table, bool of_points, size_t first, size_t count,
-                         const char *const *names) {
-    const double **chains = run->chain_table + table * run->options.chains;
-    const Trace *trace = NULL;
-    funnel_draws draws = {
-        .chains = chains, .chain_count = run->options.chains, .column_count = count, .names = names};
-    for (size_t i = 0; i < run->options.chains; i++) {
-        trace = of_points ? &run->recorders[i].points : &run->recorders[i].rows;
-        chains[i] = trace->rows ? trace->rows + first : NULL;
-        draws.draw_count = trace->count;
-        draws.draw_stride = trace->width;
-    }
-    draws.column_stride = 1;
-    return draws;
-}
-
-funnel_status run_diagnose(Run *run, funnel_error *error) {
-    const Density *density = run->density;
-    const Columns *columns = &run->columns;
-    size_t values = columns->value_count, dim = density->dim;
-    DiagnosisInput input = {
-        .values = view(run, 0, false, 0, values, columns->labels),
-        .value_is_fixed = columns->is_fixed,
-        .continuous_count = columns->continuous_count,
-        .statistics = view(run, 1, false, values, columns->count - values, columns->names + values),
-        .written_program = run->options.sampler,
-        .wanted_ess = run->options.ess,
-        .threads = run->options.threads,
-    };
-    if (run->options.sampler) {
-        input.positions = view(run, 2, true, 0, dim + density->discrete_count, density->coordinate_names);
-        input.density = density;
-        if (density->variant)
-            input.density = density->variant(density, FUNNEL_NON_CENTRED, FUNNEL_NEEDS_GRADIENT, error);
-        if (!input.density) return error ? error->status : FUNNEL_NO_MEMORY;
-    } else {
-        input.positions = view(run, 2, true, 0, dim, density->coordinate_names);
-        input.density = density;
-        input.scores = view(run, 3, true, dim, dim, density->coordinate_names);
-    }
-    if (run->plan.has_own_target) {
-        input.positions = input.scores = (funnel_draws){0};
-        input.written_program = false;
-    }
-    diagnosis_clear(&run->diagnosis);
-    return diagnose(&input, &run->diagnosis, error);
-}
+/* The cost of an iteration can grow without bound, as when chains run off along a ridge. So a run on a
+ * rough target is looked at every LOOK_DRAWS draws. It ends if its gradients are spent, or if a fair share
+ * of them has left the chains far apart. */
+enum { LOOK_DRAWS = 50, FIRST_JUDGED_LOOK = 4 };
+static const double HOPELESS_GROWTH = 10, HOPELESS_RHAT = 1.5;
 
 static double round_up(double draws) {
     return GOAL_UNIT * ceil(draws / GOAL_UNIT);
@@ -81,12 +39,16 @@ static bool falls_short(const Run *run, double growth) {
     return false;
 }
 
+uint64_t run_evaluations(const Run *run) {
+    uint64_t evaluations = run->search_evaluations;
+    for (size_t i = 0; i < run->options.chains; i++) evaluations += run->chains[i].evaluations;
+    return evaluations;
+}
+
 double run_affordable_growth(const Run *run) {
     if (run->options.sampler) return INFINITY;
-    double spent = 0;
-    for (size_t i = 0; i < run->options.chains; i++) spent += (double)run->chains[i].evaluations;
     return MOST_GRADIENTS * (double)(run->options.chains * run->options.thin) * (double)run_first_goal(run) /
-           spent;
+           (double)run_evaluations(run);
 }
 
 bool run_mixes_slowly(const Run *run) {
@@ -103,4 +65,31 @@ size_t run_next_goal(const Run *run) {
         return run->schedule.saved;
     double goal = round_up(saved * factor);
     return (size_t)fmax(saved, fmin(goal, cap));
+}
+
+static bool is_watched(const Run *run) {
+    return !run->options.draws && run->kernel->is_rough && run->kernel->is_rough(run->plan.shared);
+}
+
+size_t run_draws_until_look(const Run *run) {
+    return is_watched(run) ? LOOK_DRAWS - run->schedule.saved % LOOK_DRAWS : SIZE_MAX;
+}
+
+static bool chains_are_far_apart(const Run *run) {
+    for (size_t i = 0; i < run->columns.continuous_count; i++)
+        if (run->diagnosis.summaries[i].rhat > HOPELESS_RHAT) return true;
+    return false;
+}
+
+/* Looks 4, 5, 6, 7, 8, 10, 12, 14, 16, 20, .. are judged, so that their cost stays linear in the draws. */
+funnel_status run_look(Run *run, bool *gives_up, funnel_error *error) {
+    size_t saved = run->schedule.saved, look = saved / LOOK_DRAWS;
+    *gives_up = false;
+    if (!saved || !is_watched(run) || saved % LOOK_DRAWS) return FUNNEL_OK;
+    double growth = run_affordable_growth(run);
+    bool is_judged = look >= FIRST_JUDGED_LOOK && look >> __builtin_ctzll(look) < 2 * FIRST_JUDGED_LOOK;
+    if (growth >= (is_judged ? HOPELESS_GROWTH : 1)) return FUNNEL_OK;
+    funnel_status status = run_diagnose(run, error);
+    *gives_up = status == FUNNEL_OK && (growth < 1 || chains_are_far_apart(run));
+    return status;
 }

@@ -141,7 +141,7 @@ static void warm_round(Run *run, size_t most) {
 static funnel_status sample_round(Run *run, size_t most, funnel_error *error) {
     Schedule *schedule = &run->schedule;
     size_t left = schedule->goal - schedule->saved;
-    run->round = smaller(most, left);
+    run->round = smaller(smaller(most, left), run_draws_until_look(run));
     if (run->sink) run->round = smaller(run->round, run_block_size(run) - (schedule->saved - run->committed));
     for (size_t i = 0; i < run->options.chains; i++) {
         Recorder *recorder = &run->recorders[i];
@@ -223,9 +223,13 @@ static funnel_status drive(Run *run, Pace *pace, funnel_error *error) {
         if (status != FUNNEL_OK) return status;
         if (pace->stopped || is_at_goal(run)) {
             status = run_diagnose(run, error);
-            if (status != FUNNEL_OK || pace->stopped || !go_on(run)) return status;
+            if (status != FUNNEL_OK || pace->stopped) return status;
+            if (!go_on(run)) return FUNNEL_OK;
             pace->round = 1;
         } else {
+            bool gives_up;
+            status = run_look(run, &gives_up, error);
+            if (status != FUNNEL_OK || gives_up) return status;
             status = timed_round(run, pace, error);
             if (status != FUNNEL_OK) return status;
         }
@@ -239,6 +243,7 @@ funnel_fit *run_chains(const funnel_density *density, const funnel_sample_option
     Pace pace = {.round = 1};
     funnel_status status = sink && sink->state ? resume(run, error) : begin(run, error);
     if (status == FUNNEL_OK) status = drive(run, &pace, error);
+    if (status == FUNNEL_OK && !pace.stopped) status = run_seek_modes(run, error);
     if (status == FUNNEL_OK) run_fill_fit(run, !pace.stopped);
     if (status == FUNNEL_OK && sink) status = run_commit(run, &run->fit, error);
     run_release_work(run);

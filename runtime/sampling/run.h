@@ -15,6 +15,10 @@ typedef struct {
     size_t first, count;
     const double *const *rows; /* rows[chain][(draw - first) * column_count + column] */
 
+    size_t warmup; /* these four are as in funnel_fit, so far */
+    uint64_t gradients;
+    double warmup_seconds, sample_seconds;
+
     const void *state; /* all else that the run needs to go on; its size does not grow with the draws */
     size_t state_size;
     const funnel_fit *fit; /* set in the last checkpoint of a call only; fit->complete: the run has ended */

@@ -46,9 +46,11 @@ typedef struct {
     const double **chain_table; /* room for DIAGNOSED_TABLES pointers per chain */
 
     Schedule schedule;
-    size_t round;             /* iterations or draws in the present round */
-    size_t committed;         /* draws per chain that the sink has */
-    RoundJob team_can_repeat; /* the job for which the other ranks' state is current */
+    size_t round;                /* iterations or draws in the present round */
+    size_t committed;            /* draws per chain that the sink has */
+    size_t largest_state;        /* in bytes, that it has been given */
+    uint64_t search_evaluations; /* by run_seek_modes */
+    RoundJob team_can_repeat;    /* the job for which the other ranks' state is current */
 } Run;
 
 enum { DIAGNOSED_TABLES = 4 };
@@ -76,9 +78,15 @@ funnel_status run_restore(Run *run, funnel_error *error);
 /* The most draws per chain that may wait for the sink. */
 size_t run_block_size(const Run *run);
 
-/* length.c */
+/* judge.c */
 funnel_status run_diagnose(Run *run, funnel_error *error);
+
+/* After the last diagnosis: withdraws the trust if the kernel finds a mode that no chain has visited. */
+funnel_status run_seek_modes(Run *run, funnel_error *error);
+
+/* length.c */
 size_t run_first_goal(const Run *run);
+uint64_t run_evaluations(const Run *run);
 
 /* How many times the work done so far an open-ended run may do in all. */
 double run_affordable_growth(const Run *run);
@@ -88,3 +96,9 @@ bool run_mixes_slowly(const Run *run);
 
 /* After a diagnosis: the draws per chain to go on to, which are those saved if the run should end. */
 size_t run_next_goal(const Run *run);
+
+/* A round must end there. */
+size_t run_draws_until_look(const Run *run);
+
+/* Short of the goal: whether the run has become too dear to go on. If so, it has been diagnosed. */
+funnel_status run_look(Run *run, bool *gives_up, funnel_error *error);

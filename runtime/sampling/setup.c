@@ -3,15 +3,27 @@
 #include "runtime/sampling/run_state.h"
 #include "runtime/support/error.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 /* Numbers held for all chains together: rows when there is a sink, and points for the score identities. */
 enum { STREAMED_ROW_NUMBERS = 1 << 25, POINT_NUMBERS = 1 << 20 };
-enum { FEWEST_ROWS = 128, FEWEST_POINTS = 16, MOST_POINTS = 2000 };
+enum { FEWEST_POINTS = 16, MOST_POINTS = 2000 };
+
+/* Only the rows held are judged, and thinning may halve them. Fewer could not show the ESS that is wanted. */
+enum { FEWEST_ROWS = 512, ROWS_PER_EFFECTIVE_DRAW = 5 };
 
 static size_t rows_within(size_t numbers, size_t row_size, size_t fewest, size_t most) {
     size_t rows = numbers / row_size;
     return rows < fewest ? fewest : rows > most ? most : rows;
+}
+
+static size_t most_rows(const Run *run) {
+    size_t chains = run->options.chains;
+    size_t fewest = (size_t)fmax(
+        FEWEST_ROWS, ROWS_PER_EFFECTIVE_DRAW * fmax(run->options.ess, DIAGNOSIS_ESS_GOAL) / (double)chains);
+    return run->sink ? rows_within(STREAMED_ROW_NUMBERS, chains * run->columns.count, fewest, SIZE_MAX)
+                     : SIZE_MAX;
 }
 
 static void recorder_init(Recorder *recorder, Run *run, size_t index) {
@@ -22,9 +34,7 @@ static void recorder_init(Recorder *recorder, Run *run, size_t index) {
     *recorder = (Recorder){
         .values = ARENA_NEW(&run->work_arena, double, density->value_count + CACHE_LINE_DOUBLES),
         .row = ARENA_NEW(&run->work_arena, double, columns + CACHE_LINE_DOUBLES),
-        .rows = trace_empty(
-            columns, run->sink ? rows_within(STREAMED_ROW_NUMBERS, chains * columns, FEWEST_ROWS, SIZE_MAX)
-                               : SIZE_MAX),
+        .rows = trace_empty(columns, most_rows(run)),
         .points = trace_empty(point_size,
                               rows_within(POINT_NUMBERS, chains * point_size, FEWEST_POINTS, MOST_POINTS)),
         .pending = trace_empty(columns, SIZE_MAX),
@@ -98,10 +108,10 @@ void run_fill_fit(Run *run, bool complete) {
         .seed = run->options.seed,
         .warmup = run->schedule.warmup_total,
         .thin = run->options.thin,
+        .gradients = run_evaluations(run),
         .seconds = {run->schedule.warmup_seconds, run->schedule.sample_seconds},
     };
     for (size_t i = 0; i < run->options.chains; i++) {
-        run->fit.gradients += run->chains[i].evaluations;
         run->fit_rows[i] = run->recorders[i].rows.rows;
         run->recorders[i].rows.rows = NULL;
     }

@@ -3,6 +3,10 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { HUGE_TRACE_BYTES = 1 << 25 };
 
 Trace trace_empty(size_t width, size_t limit) {
     return (Trace){.width = width, .limit = limit - limit % 2, .stride = 1};
@@ -18,11 +22,19 @@ void trace_rewind(Trace *trace) {
     trace->stride = 1;
 }
 
+/* Touching small pages one by one costs as much as sampling. The advice covers the whole of the allocation's
+ * first page, so that its mapping stays in one piece. */
+static void ask_for_huge_pages(void *rows, size_t bytes) {
+    size_t offset = (uintptr_t)rows % (size_t)getpagesize();
+    if (bytes >= HUGE_TRACE_BYTES) madvise((char *)rows - offset, offset + bytes, MADV_HUGEPAGE);
+}
+
 bool trace_reserve(Trace *trace, size_t more) {
     size_t capacity = more < trace->limit - trace->count ? trace->count + more : trace->limit;
     if (capacity <= trace->capacity) return true;
     double *rows = reallocarray(trace->rows, capacity, trace->width * sizeof(double));
     if (!rows) return false;
+    ask_for_huge_pages(rows, capacity * trace->width * sizeof(double));
     trace->rows = rows;
     trace->capacity = capacity;
     return true;

@@ -8,7 +8,7 @@
 /* A density that does not state its cost is taken to be dear, so no gradient is spent to save other work. */
 static const double UNKNOWN_GRADIENT = 20000;
 
-enum { LEAST_RANK = 8, MOST_DENSE_RANK = 600, MOST_LOW_RANK = 100, MOST_REPEATS = 64 };
+enum { LEAST_RANK = 8, MOST_DENSE_RANK = 600, MOST_LOW_RANK = 100 };
 
 /* Transitions may cost this many times what their draw does. Beyond that, more draws are as good. */
 static const double MOST_WORK_PER_DRAW = 4, LEAST_GAIN_PER_REPEAT = 1.02;
@@ -23,6 +23,7 @@ Costs costs_of(const Density *density) {
     if (!(gradient > 0)) gradient = UNKNOWN_GRADIENT;
     return (Costs){
         .step = gradient + 30 + 0.7 * dim,
+        .climb_step = gradient + 100 + 15 * dim,
         .transition = 40 + 2 * dim + 4 * gradient * (double)density->discrete_count,
         .draw = 4000 + 70 * (double)density->value_count,
     };

@@ -6,6 +6,7 @@
 
 typedef struct {
     double step;       /* a leapfrog step under a diagonal metric */
+    double climb_step; /* a gradient of a climb */
     double transition; /* drawing a momentum and keeping a point */
     double draw;       /* saving, summarising and writing a draw, with its share of starting up */
 } Costs;
@@ -23,6 +24,8 @@ typedef struct {
     double cost;
     double correlation; /* between the ends of one, in the slowest coordinate */
 } Mixing;
+
+enum { MOST_REPEATS = 64 };
 
 /* The transitions per draw that give the most effective draws for their cost, and that ratio. */
 size_t costs_best_repeats(const Costs *costs, Mixing mixing);

@@ -15,14 +15,11 @@ static const char *const STATISTIC_NAMES[STATISTIC_COUNT] = {
 };
 
 enum { TYPICAL_WARMUP = 100 };
-static const double FIRST_STEP_SIZE = 0.5, FIRST_SLICE_WIDTH = 4;
+static const double FIRST_SLICE_WIDTH = 4;
 
 /* Each degree of caution adds halvings, and divides the tolerance and the inaccuracy that is aimed at. */
 enum { USUAL_HALVINGS = 10, HALVINGS_PER_CAUTION = 2 };
 static const double TOLERANCE = 2.5, INACCURACY = 0.15;
-
-/* While chains settle, the step size keeps up with them, and a fall in energy is no error. */
-static const double SETTLING_ACCEPTANCE = 0.7, SETTLING_GAIN = 0.7;
 
 /* Step sizes and numbers of steps vary by these shares, so that no orbit resonates with the target. */
 static const double STEP_JITTER = 0.15, LENGTH_JITTER = 0.3;
@@ -115,8 +112,7 @@ static void tune(const Tuning *tuning, Walker *walker, const Chain *chain, const
     tally->roughness += (1 - transition->accuracy) / (walker->step_size * walker->step_size);
     tally->travel += (double)transition->jump * 2 * atan(walker->orbits.integrator.step_size / 2);
     if (tuning->stage == STAGE_SETTLE) {
-        walker->step_size =
-            step_size_update(walker->step_size, transition->acceptance, SETTLING_ACCEPTANCE, SETTLING_GAIN);
+        walker->step_size = settle_step_size(walker->step_size, transition->acceptance);
         scout_update(&walker->scout, chain);
     } else if (tuning->stage != STAGE_TRIAL) {
         double target = 1 - INACCURACY / (1 + 2 * (double)tuning->caution);
@@ -154,6 +150,12 @@ static void step(void *shared, Chain *chain, bool warming_up, double *statistics
     window_record(&sampler->window, chain, sampler->sites.count && tuning->stage <= STAGE_LEARN);
 }
 
+/* In many dimensions, small misfits add up to a large loss. */
+static bool is_rough(const void *shared) {
+    const Sampler *sampler = shared;
+    return !(sampler->tuning.quality.loss < 2 + 0.5 * (double)sampler->density->dim);
+}
+
 static void transfer_chain(void *shared, size_t index, Archive *archive) {
     Sampler *sampler = shared;
     Walker *walker = &sampler->walkers[index];
@@ -164,12 +166,19 @@ static void transfer_chain(void *shared, size_t index, Archive *archive) {
     ARCHIVE_ARRAY(archive, walker->slice_widths, sampler->density->discrete_count);
 }
 
+/* A damaged state must not set the length of a loop. A trial's orbit may be a few times that of NUTS. */
+static bool is_sound(const Tuning *tuning, const Metric *metric) {
+    size_t most_steps = (size_t)16 << NUTS_MOST_DEPTH;
+    return tuning->stage <= STAGE_SAMPLE && tuning->rank <= metric->most_rank && tuning->repeats >= 1 &&
+           tuning->repeats <= MOST_REPEATS && tuning->caution <= MOST_CAUTION &&
+           tuning->depth <= NUTS_MOST_DEPTH && tuning->steps <= most_steps &&
+           tuning->best.steps <= most_steps;
+}
+
 static void transfer(void *shared, Archive *archive) {
     Sampler *sampler = shared;
     ARCHIVE(archive, sampler->tuning);
-    if (sampler->tuning.stage > STAGE_SAMPLE || sampler->tuning.rank > sampler->metric.most_rank ||
-        !sampler->tuning.repeats)
-        archive->failed = true;
+    if (!is_sound(&sampler->tuning, &sampler->metric)) archive->failed = true;
     metric_transfer(&sampler->metric, archive);
     sites_transfer(&sampler->sites, sampler->chains, sampler->chain_count, archive);
     for (size_t i = 0; i < sampler->chain_count; i++) transfer_chain(sampler, i, archive);
@@ -183,6 +192,8 @@ const Kernel default_kernel = {
     .step = step,
     .adapt = schedule_next_window,
     .retry = schedule_retry,
+    .is_rough = is_rough,
+    .seek_modes = modes_seek,
     .transfer = transfer,
     .transfer_chain = transfer_chain,
 };

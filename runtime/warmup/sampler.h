@@ -17,6 +17,9 @@ typedef enum {
     STAGE_SAMPLE,
 } Stage;
 
+enum { MOST_CAUTION = 2 };
+static const double FIRST_STEP_SIZE = 0.5;
+
 /* Sums over transitions in the present window. */
 typedef struct {
     double transitions, evaluations, divergences, saturations;
@@ -89,7 +92,13 @@ bool coordinates_refit_sites(Sampler *sampler);
 /* Centres the sites, with a new metric, if that fits the window far better. Spoils the window's positions. */
 bool coordinates_try_centring(Sampler *sampler);
 
+/* modes.c: the kernel's `seek_modes`. */
+funnel_status modes_seek(void *shared, ModeSearch *request, funnel_error *error);
+
 /* settle.c */
+
+/* The step size for the next transition of a chain that is still settling. */
+double settle_step_size(double step_size, double acceptance);
 
 /* Whether some chain's log density rose over the window by more than it wanders at equilibrium. */
 bool settle_is_climbing(const Sampler *sampler);

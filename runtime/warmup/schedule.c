@@ -36,7 +36,6 @@ static const double ROUGH_LOSS = 1, SLOW_TRIAL = 0.35, LEAST_ORBIT_GROWTH = 1.5,
 
 /* Smaller steps do not cure more divergences than this, which come from a wall in the density. */
 static const double MOST_RETRIED_DIVERGENCE = 0.2;
-enum { MOST_CAUTION = 2 };
 
 static size_t length_for(const Sampler *sampler, size_t draws) {
     size_t length = (draws + sampler->chain_count - 1) / sampler->chain_count;

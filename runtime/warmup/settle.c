@@ -1,12 +1,20 @@
 /* The first stage of warm-up, in which the chains may still be far from each other. */
 #include "runtime/warmup/sampler.h"
 
+#include "runtime/hamiltonian/step_size.h"
+
 #include <math.h>
 #include <string.h>
 
 /* A chain is a stray if its log mass is this far below the best. That is beyond the error of the figure,
  * so chains in modes of like weight stay apart, and R-hat shows them. */
 static const double STRAY_MARGIN = 25, STRAY_MARGIN_PER_DIMENSION = 0.5;
+
+/* The step size keeps up with the chain, and a fall in energy is no error. */
+double settle_step_size(double step_size, double acceptance) {
+    static const double TARGET = 0.7, GAIN = 0.7;
+    return step_size_update(step_size, acceptance, TARGET, GAIN);
+}
 
 /* Two log densities of a Gaussian differ with standard deviation sqrt(dim). */
 bool settle_is_climbing(const Sampler *sampler) {

@@ -10,6 +10,10 @@ static const double FURTHEST_DATA = 7;
 /* A site is centred when its precision is this many times that of its posterior. */
 static const double CENTRING_PRECISION = 1e6;
 
+/* New coordinates change the log density by their Jacobian. A greater fall than this for each site means that
+ * rounding has thrown the chain far off, as after a fit that one stray chain has ruled. */
+static const double MOST_FALL_PER_SITE = 30;
+
 static size_t position_size(const Density *density) {
     return density->dim + density->discrete_count;
 }
@@ -81,12 +85,12 @@ bool sites_propose_centred(Sites *sites, const Window *window, Chain *chain) {
     return finite;
 }
 
-/* Leaves every chain as it was unless all have a finite density afterwards. */
+/* Leaves every chain as it was unless all arrive safely. */
 static bool move_chains(const Sites *sites, Chain *chains, size_t chain_count) {
     const DensitySites *map = &chains->density->sites;
     size_t size = position_size(chains->density), moved = 0;
-    bool finite = true;
-    for (; finite && moved < chain_count; moved++) {
+    bool safe = true;
+    for (; safe && moved < chain_count; moved++) {
         Chain *chain = &chains[moved];
         double *old = sites->positions + 2 * moved * size, *plain = old + size;
         memcpy(old, chain->position, size * sizeof *old);
@@ -94,15 +98,16 @@ static bool move_chains(const Sites *sites, Chain *chains, size_t chain_count) {
         map->to_plain(chain->workspace, old, plain);
         map->set(chain->workspace, sites->new_precision, sites->new_shift);
         map->from_plain(chain->workspace, plain, chain->position);
+        double least = chain->logp - MOST_FALL_PER_SITE * (double)sites->count;
         chain_evaluate(chain);
-        finite = chain_is_finite(chain);
+        safe = chain_is_finite(chain) && chain->logp >= least;
     }
-    for (size_t i = 0; !finite && i < moved; i++) {
+    for (size_t i = 0; !safe && i < moved; i++) {
         map->set(chains[i].workspace, sites->precision, sites->shift);
         memcpy(chains[i].position, sites->positions + 2 * i * size, size * sizeof(double));
         chain_evaluate(&chains[i]);
     }
-    return finite;
+    return safe;
 }
 
 bool sites_adopt(Sites *sites, Chain *chains, size_t chain_count) {

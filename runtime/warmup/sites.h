@@ -23,8 +23,7 @@ void sites_propose_fitted(Sites *sites, const Window *window);
  * gradient each on `chain`. False if one is not finite, which leaves them of no use. */
 bool sites_propose_centred(Sites *sites, const Window *window, Chain *chain);
 
-/* Moves the chains to the proposed coordinates, unless nothing would change or a density would not be finite.
- */
+/* Moves the chains to the proposed coordinates, unless nothing would change or a chain would be lost. */
 bool sites_adopt(Sites *sites, Chain *chains, size_t chain_count);
 
 void sites_transfer(Sites *sites, Chain *chains, size_t chain_count, Archive *archive);

@@ -50,3 +50,19 @@ def test_an_ill_conditioned_regression_gets_a_dense_metric(run, tmp_path):
         assert found["mean"] == pytest.approx(mean, abs=4.5 * found["mcse"])
         assert found["sd"] == pytest.approx(variance**0.5, rel=0.07)
     assert least_ess(result) > 0.04 * result["gradients"]
+
+
+@pytest.mark.parametrize("ordered", [False, True])
+def test_a_mixture_is_trusted_only_if_its_labels_cannot_swap(run, tmp_path, ordered):
+    """Two chains start in the same mode half of the time."""
+    model = f"""data y
+        param mu[2] {"ordered" if ordered else ""}
+        mu ~ Normal(0, sd=5)
+        w ~ Dirichlet(Vector(2, 2))
+        for i in 1:Length(y) {{ z[i] ~ Categorical(w); y[i] ~ Normal(mu[z[i]], 1) }}"""
+    y = np.random.default_rng(1).normal(np.repeat([-2, 3], [40, 60]))
+    (tmp_path / "data.json").write_text(json.dumps({"y": y.tolist()}))
+    for seed in range(1, 7):
+        options = ["--data", "data.json", "--chains", 2, "--seed", seed]
+        result = run.json("mcmc-run", "-e", model, *options, status=0 if ordered else 3)
+        assert ordered or "separate modes" in result["problems"][0]

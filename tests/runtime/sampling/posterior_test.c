@@ -1,9 +1,11 @@
 /* The default sampler on targets with known answers. */
 #include "runtime/random/rng.h"
+#include "runtime/warmup/sites.h"
 #include "tests/runtime/sampling/targets.h"
 #include "tests/support/suite.h"
 
 #include <math.h>
+#include <string.h>
 
 #define EXPECT_MEAN(fit, column, f, argument, truth) \
     ck_assert_double_lt(fabs(fit_z(fit, column, f, argument, truth)), 4)
@@ -123,6 +125,63 @@ START_TEST(chains_leave_a_mode_only_if_it_has_no_mass) {
 }
 END_TEST
 
+/* Every chain starts in the right-hand mode, and none can leave it. */
+START_TEST(a_mode_that_no_chain_visits_is_found_if_it_has_mass) {
+    static const double deficits[] = {-30, 0, 2, 9, 60};
+    Density *density = target_new(1, two_modes, (void *)&deficits[_i], 10);
+    for (uint64_t seed = 1; seed <= 4; seed++) {
+        funnel_fit *fit = sample_or_fail(
+            density, (funnel_sample_options){.seed = seed, .chains = seed, .init = (double[]){6}});
+        ck_assert_double_gt(fit->summaries[0].q5, 0);
+        ck_assert_uint_eq(fit->verdict.problem_count, deficits[_i] < 5);
+        ck_assert(fit->verdict.trusted || strstr(fit->verdict.problems[0], "separate modes of x[1]"));
+        funnel_fit_free(fit);
+    }
+    funnel_density_free(density);
+}
+END_TEST
+
+static double unidentified_product(void *context, const double *x, double *grad) {
+    (void)context;
+    double gap = x[0] * x[1] - 2;
+    grad[0] = -gap * x[1];
+    grad[1] = -gap * x[0];
+    return -gap * gap / 2;
+}
+
+/* The ridge narrows as it goes, so each iteration is dearer than the last. 1,000 take hundreds of millions.
+ */
+START_TEST(a_run_along_an_endless_ridge_gives_up_early) {
+    Density *density = target_new(2, unidentified_product, NULL, 5);
+    funnel_fit *fit = sample_or_fail(density, (funnel_sample_options){.seed = 1});
+    ck_assert(fit->complete && !fit->verdict.trusted);
+    ck_assert_uint_lt(fit->draws, FUNNEL_DEFAULT_DRAWS);
+    funnel_fit_free(fit);
+    funnel_density_free(density);
+}
+END_TEST
+
+START_TEST(sites_that_would_throw_a_chain_far_off_are_refused) {
+    Density density = target_hierarchy(&(Hierarchy){.groups = 1, .y = {3}, .error = {1}});
+    Arena arena = {0};
+    Chain chain;
+    Sites sites;
+    ck_assert(chain_init(&chain, &density, 1, 0, &arena));
+    ck_assert(!chain_start(&chain, 1, NULL, NULL));
+    sites_init(&sites, &density, 1, &arena);
+    double logp = chain.logp;
+    *sites.new_precision = 1e40;
+    *sites.new_shift = 1.234e62;
+    ck_assert(!sites_adopt(&sites, &chain, 1));
+    ck_assert_double_eq(chain.logp, logp);
+    *sites.new_precision = 1;
+    *sites.new_shift = 3;
+    ck_assert(sites_adopt(&sites, &chain, 1));
+    chain_clear(&chain);
+    arena_clear(&arena);
+}
+END_TEST
+
 /* n ~ Poisson(30) and b ~ Binomial(3, 0.25), and then x ~ N(n + 2 b, 3^2) if there is room for it. */
 static double mixed_logp_grad(void *workspace, const double *position, double *grad) {
     static const double ways[] = {27, 27, 9, 1};
@@ -156,5 +215,8 @@ SUITE(posterior) {
     tcase_add_test(tests, a_hidden_funnel_is_right_in_both_tails);
     tcase_add_loop_test(tests, an_improper_posterior_ends_untrusted, 0, 2);
     tcase_add_loop_test(tests, chains_leave_a_mode_only_if_it_has_no_mass, 0, 2);
+    tcase_add_loop_test(tests, a_mode_that_no_chain_visits_is_found_if_it_has_mass, 0, 5);
+    tcase_add_test(tests, a_run_along_an_endless_ridge_gives_up_early);
+    tcase_add_test(tests, sites_that_would_throw_a_chain_far_off_are_refused);
     tcase_add_loop_test(tests, whole_numbers_are_sampled_with_or_without_continuous_ones, 0, 2);
 }

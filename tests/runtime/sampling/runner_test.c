@@ -1,6 +1,7 @@
-#include "runtime/sampling/run.h"
+#include "runtime/sampling/run_state.h"
 #include "runtime/sampling/trace.h"
 #include "runtime/support/error.h"
+#include "runtime/warmup/sampler.h"
 #include "tests/runtime/sampling/targets.h"
 #include "tests/support/suite.h"
 
@@ -136,6 +137,45 @@ START_TEST(a_state_that_does_not_fit_is_refused) {
 }
 END_TEST
 
+static funnel_status ignore(void *context, const Checkpoint *checkpoint, funnel_error *error) {
+    (void)error;
+    *(size_t *)context = checkpoint->state_size;
+    return FUNNEL_OK;
+}
+
+START_TEST(a_wide_run_that_streams_can_reach_its_ess_and_stores_mostly_draws) {
+    Gaussian gaussian = {.dim = 70000, .spread = 1};
+    Density *density = target_new(gaussian.dim, target_gaussian, &gaussian, 0);
+    size_t state_size;
+    DrawSink sink = {.context = &state_size, .commit = ignore};
+    Run *run = run_new(density, &(funnel_sample_options){.ess = _i * 5000}, &sink, NULL);
+    size_t chains = run->options.chains, fewest_held = chains * run->recorders->rows.limit / 2;
+    ck_assert_uint_ge(fewest_held, 2 * (_i ? 5000 : DIAGNOSIS_ESS_GOAL));
+    ck_assert(!run_commit(run, NULL, NULL));
+    ck_assert_uint_gt(run_block_size(run) * chains * run->columns.count * sizeof(double), state_size);
+    funnel_fit_free(&run->fit);
+    funnel_density_free(density);
+}
+END_TEST
+
+START_TEST(damaged_tuning_is_refused) {
+    Gaussian gaussian = {.dim = 1, .spread = 1};
+    Density *density = target_new(1, target_gaussian, &gaussian, 0);
+    Run *run = run_new(density, &(funnel_sample_options){.chains = 1}, NULL, NULL);
+    Archive saved = {0};
+    run->kernel->transfer(run->plan.shared, &saved);
+    const size_t places[] = {offsetof(Tuning, caution), offsetof(Tuning, repeats), offsetof(Tuning, steps),
+                             offsetof(Tuning, depth)};
+    memset(saved.saved + places[_i], 0x7F, sizeof(size_t));
+    Archive damaged = {.source = saved.saved, .size = saved.at};
+    run->kernel->transfer(run->plan.shared, &damaged);
+    ck_assert(damaged.failed);
+    free(saved.saved);
+    funnel_fit_free(&run->fit);
+    funnel_density_free(density);
+}
+END_TEST
+
 START_TEST(a_given_warm_up_is_obeyed) {
     static const size_t lengths[] = {FUNNEL_NO_WARMUP, 1, 2, 3, 5, 11, 37, 150, 1000};
     Density density = target_hierarchy(&HIERARCHY);
@@ -225,6 +265,8 @@ SUITE(runner) {
     tcase_add_test(tests, threads_do_not_change_the_draws);
     tcase_add_loop_test(tests, a_run_stopped_again_and_again_gives_the_same_draws, 0, 3);
     tcase_add_test(tests, a_state_that_does_not_fit_is_refused);
+    tcase_add_loop_test(tests, a_wide_run_that_streams_can_reach_its_ess_and_stores_mostly_draws, 0, 2);
+    tcase_add_loop_test(tests, damaged_tuning_is_refused, 0, 4);
     tcase_add_test(tests, a_given_warm_up_is_obeyed);
     tcase_add_test(tests, thinning_and_keeping_pick_from_the_same_chain);
     tcase_add_test(tests, chains_start_where_they_are_told);
