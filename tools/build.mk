@@ -16,8 +16,10 @@ $(BUILD)/tools/commands/mcmc_compile.o: private ALL_CFLAGS += -Wa,-I$(BUILD)
 .PHONY: commands test-commands
 commands: $(EXECUTABLE)
 
-test-commands: commands
-	FUNNEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q tests/tools
+# The manual's examples also use the Python package and the C library.
+test-commands: commands python
+	FUNNEL_CC='$(CC) $(SANITIZE)' FUNNEL_PYTHON='$(if $(SANITIZE),$(SANITIZED_PYTHON)) $(PYTHON)' \
+		FUNNEL_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest -q tests/tools
 
 all: commands
 test: test-commands
