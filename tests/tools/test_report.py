@@ -152,3 +152,14 @@ def test_mistakes_are_named_and_no_file_is_lost(run, tmp_path, funnel_run):
 def test_a_plain_run_loads_no_drawing_library(run):
     needed = subprocess.run(["ldd", *run.line("mcmc-run")], capture_output=True, text=True, check=True).stdout
     assert "libc.so" in needed and not any(name in needed for name in ("cairo", "pango", "gvc", "mpi"))
+
+
+def test_the_trace_of_a_long_run_holds_its_extremes(run, tmp_path):
+    model = "x ~ Normal(0, 1); report wild = 1 / x"
+    run("mcmc-run", "-e", model, "--draws", 100000, "--seed", 1, "-o", "long.run")
+    run("mcmc-report", "long.run", "--plot", "wild", "--kind", "trace", "-o", "trace.svg")
+    paths = ElementTree.parse(tmp_path / "trace.svg").findall(".//{*}path[@d]")
+    traces = [path.get("d").split() for path in paths if path.get("d").count("L") > 20]
+    heights = [float(word) for trace in traces for word in trace[2::3]]
+    top, bottom = 46, 208
+    assert len(traces) == 4 and top < min(heights) < top + 10 and bottom - 10 < max(heights) < bottom

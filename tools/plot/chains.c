@@ -11,7 +11,7 @@ enum { RANK_BINS = 20, MOST_SHOWN_CHAINS = 8, TRACE_STEPS = 400 };
 enum { ROW_HEIGHT = 140, KEY_HEIGHT = 26, PANEL_HEIGHT = 92, SIDE = 16, NUMBER_GAP = 44 };
 
 static Series series_of_chain(const funnel_fit *fit, size_t chain, size_t column) {
-    size_t stride = 1 + fit->draws / 25000;
+    size_t stride = 1 + (fit->draws - 1) / (MOST_SERIES_DRAWS / 4);
     return series_new(fit->rows[chain] + column, fit->draws / stride, stride * fit->column_count);
 }
 

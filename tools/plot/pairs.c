@@ -40,7 +40,8 @@ static Axis axis_for(const Cloud *cloud, size_t column, const Series *series) {
             low = fmin(low, value);
             high = fmax(high, value);
         }
-    return axis.is_log || (low == axis.low && high == axis.high) ? axis : axis_around(low, high);
+    if (low == axis.low && high == axis.high) return axis;
+    return axis.is_log && low > 0 ? axis_of_logs(low, high) : axis_around(low, high);
 }
 
 /* Whole numbers are spread a little, by a Weyl sequence, or all would share a few dots. */

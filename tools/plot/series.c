@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MOST_SERIES_DRAWS = 100000, MOST_BARS = 40 };
+enum { MOST_BARS = 40 };
 
 /* An axis reaches the extremes, unless they lie this many times further out than the 1% and 99% points. */
 static const double TAIL_REACH = 0.5;
@@ -26,7 +26,7 @@ Series series_new(const double *values, size_t count, size_t stride) {
 }
 
 Series series_of_column(const funnel_fit *fit, size_t column) {
-    size_t stride = 1 + fit->chains * fit->draws / MOST_SERIES_DRAWS, count = 0;
+    size_t stride = 1 + (fit->chains * fit->draws - 1) / MOST_SERIES_DRAWS, count = 0;
     double *values = NEW_ARRAY(double, fit->chains *(fit->draws / stride + 1));
     for (size_t chain = 0; chain < fit->chains; chain++)
         for (size_t draw = 0; draw < fit->draws; draw += stride)

@@ -10,6 +10,9 @@ typedef struct {
     bool is_whole; /* every one is a whole number */
 } Series;
 
+/* More draws would not change a plot, and sorting them would be most of its cost. */
+enum { MOST_SERIES_DRAWS = 20000 };
+
 /* Copies values[0], values[stride], ... */
 Series series_new(const double *values, size_t count, size_t stride);
 Series series_of_column(const funnel_fit *fit, size_t column);
