@@ -25,6 +25,8 @@ a[1:Max(clinic)] ~ Normal(mu, sd=tau)
 eta = a[clinic] + {" + ".join(f"b[{k}]*({x} - Mean({x}))/Sd({x})" for k, x in enumerate(PREDICTORS, 1))}
 visits ~ Poisson(log=eta)
 """
+# Those priors allow counts in the billions, and the time to fit such data is a matter of luck.
+MILD_CLINICS = CLINICS.replace("Normal(0, sd=1)", "Normal(0, sd=0.2)").replace("sd=2", "sd=0.5")
 SIMULATOR = "data visits; m ~ Normal(0, 1); visits ~ Poisson(log=m); report average = Mean(visits)"
 ENERGY = "u~Normal(0,1) + v~Normal(u,1) + w~Normal(0,Exp(u/2))"
 
@@ -90,7 +92,18 @@ def command_jobs(size: Size) -> Iterator[Job]:
     yield "mcmc-check", ["mcmc-check", *model]
     yield (
         "mcmc-check --calibrate, 4 fits",
-        ["mcmc-check", *model, "--calibrate", "--repeats", 4, "--draws", 100],
+        [
+            "mcmc-check",
+            "-e",
+            MILD_CLINICS,
+            "--data",
+            "data.csv",
+            "--calibrate",
+            "--repeats",
+            4,
+            "--draws",
+            100,
+        ],
     )
     yield "mcmc-summary", ["mcmc-summary", "fit.run"]
     yield "mcmc-summary --expect", ["mcmc-summary", "fit.run", "--expect", "b[1] > 0"]
