@@ -25,7 +25,7 @@ static int describe(int argc, char **argv) {
         printf("funnel %s\n", FUNNEL_VERSION);
     } else if (!strcmp(request, "--list")) {
         for (const Command *const *command = commands; *command; command++) puts((*command)->name);
-    } else if (!strcmp(request, "--help")) {
+    } else if (!strcmp(request, "--help") || !strcmp(request, "-h") || !strcmp(request, "help")) {
         printf("Usage: funnel %s\n%s\n\nCommands:\n", running_command->usage, running_command->summary);
         for (const Command *const *command = commands; *command; command++)
             printf("  %-16s  %s\n", (*command)->name, (*command)->summary);

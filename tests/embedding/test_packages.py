@@ -45,6 +45,8 @@ def test_the_debian_package_samples(tmp_path):
 
 def test_the_wheel_carries_the_commands(programs, tmp_path):
     expect_command_samples_funnel(programs / "mcmc-run", tmp_path)
+    (tmp_path / "link").symlink_to(programs / "mcmc-run")
+    expect_command_samples_funnel(tmp_path / "link", tmp_path)
 
 
 @pytest.mark.parametrize("neighbour", NEIGHBOURS)

@@ -143,6 +143,19 @@ def test_a_data_frame_is_read_as_its_csv_file_is(tmp_path):
     assert_array_equal(fit["a[b]"], fit["a"][..., 1])
 
 
+def test_an_unused_column_of_arrays_does_no_harm():
+    assert funnel.Model(TEXT, pd.DataFrame({"y": [1, 2], "other": [np.ones(2), np.ones(2)]})).dimension == 2
+
+
+def test_slips_of_a_new_user(model):
+    assert list(model.sample(seed=1, keep=["s"])) == ["s"]
+    with pytest.raises(TypeError, match="from_file"):
+        funnel.Model("models/glm.dsl")
+    for option in ("seed", "warmup"):
+        with pytest.raises(ValueError, match=f"{option} must be"):
+            model.sample(**{option: -1})
+
+
 def test_masked_and_none_cells_are_missing():
     for y in (np.ma.masked_array([1, 99, 3], [0, 1, 0]), [1, None, 3], [1, pd.NA, 3]):
         assert funnel.Model(TEXT, {"y": y}).dimension == 3

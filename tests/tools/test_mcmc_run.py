@@ -163,3 +163,21 @@ def test_a_failed_link_leaves_the_earlier_library(run, tmp_path):
     library = (tmp_path / "model.so").read_bytes()
     run("mcmc-compile", "-e", "x^4", "-o", "model.so", status=1, env=os.environ | {"LD": "./ld"})
     assert (tmp_path / "model.so").read_bytes() == library
+
+
+def test_a_file_is_not_written_under_the_name_of_another_format(run, tmp_path):
+    run("mcmc-run", *NORMAL, "--seed", 1, "-o", "fit.run")
+    assert "--resume" in run("mcmc-run", "fit.run", status=2).stderr
+    for line in (
+        ("mcmc-run", *NORMAL, "-o", "out.csv"),
+        ("mcmc-run", *NORMAL, "--report", "out.png"),
+        ("mcmc-report", "fit.run", "-o", "out.PDF"),
+        ("mcmc-export", "fit.run", "-o", "out.xlsx"),
+    ):
+        assert "would be no" in run(*line, status=2).stderr
+    assert not list(tmp_path.glob("out.*"))
+
+
+@pytest.mark.parametrize("command", ["funnel", "mcmc-run", "dist-mc", "dist-tbl"])
+def test_the_short_option_gives_help(run, command):
+    assert run(command, "-h").stdout == run(command, "--help").stdout

@@ -1,5 +1,6 @@
 /* mcmc-export: the draws of a run file, for other programs. */
 #include "funnel/export.h"
+#include "tools/commands/operands.h"
 #include "tools/common/stored_run.h"
 
 #include <string.h>
@@ -35,6 +36,8 @@ static int run(int argc, char **argv) {
     funnel_export_options *export = &arguments.export;
     if (export->path && !strcmp(export->path, "-")) export->path = NULL;
     export->format = arguments.format < 0 ? format_of(export->path) : (funnel_export_format)arguments.format;
+    refuse_extensions(export->path, ".xlsx .xls .json .nc .parquet .rds .npz .gz ",
+                      "the formats are csv, cmdstan and npy");
     if (export->format != FUNNEL_EXPORT_CSV && !export->path)
         command_misused("this format needs --output FILE");
     if (export->format == FUNNEL_EXPORT_CMDSTAN && export->labels)

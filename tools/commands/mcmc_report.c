@@ -1,4 +1,5 @@
 /* mcmc-report: a run file as one HTML page, or one plot. */
+#include "tools/commands/operands.h"
 #include "tools/common/stored_run.h"
 #include "tools/plot/picture.h"
 #include "tools/report/report.h"
@@ -47,6 +48,7 @@ static int run(int argc, char **argv) {
     bool is_plot = arguments.names || arguments.kind;
     if (!is_plot && picture_format_of(arguments.output, &format))
         command_misused("say what to draw in %s, with --plot or --kind", arguments.output);
+    if (!is_plot) refuse_extensions(arguments.output, NOT_HTML, "the report is HTML");
     int status = is_plot ? picture_prepare(arguments.output, arguments.overwrite, &format)
                          : report_prepare(arguments.output, arguments.overwrite);
     if (status) return status;

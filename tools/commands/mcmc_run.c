@@ -3,6 +3,7 @@
 
 #include "funnel/evaluate.h"
 #include "funnel/export.h"
+#include "tools/commands/operands.h"
 #include "tools/common/memory.h"
 #include "tools/common/model_arguments.h"
 #include "tools/common/output_json.h"
@@ -83,7 +84,13 @@ static void check_usage(const Arguments *arguments, TextList operands) {
     if (csv && !strcmp(csv, "-"))
         command_misused("--csv takes a file; mcmc-export writes draws to standard output");
     if (is_same_file(csv, stored)) command_misused("%s cannot be both the CSV file and the run file", csv);
+    if (names_run_file(operands))
+        command_misused("%s is a run file; --resume goes on with it, and mcmc-summary shows it",
+                        operands.items[0]);
     const char *report = arguments->report;
+    refuse_extensions(arguments->output, ".csv .json .npy .html ",
+                      "--output stores the run; --csv writes the draws");
+    refuse_extensions(report, NOT_HTML, "the report is HTML");
     if (is_same_file(report, csv) || is_same_file(report, stored))
         command_misused("the report needs a name of its own, not %s", report);
 }

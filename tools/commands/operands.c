@@ -1,5 +1,7 @@
 #include "tools/commands/operands.h"
 
+#include "tools/common/memory.h"
+
 #include <string.h>
 #include <sys/stat.h>
 
@@ -13,4 +15,13 @@ bool names_run_file(TextList operands) {
     bool matches = file && fread(head, 1, sizeof head - 1, file) && !strcmp(head, signature);
     if (file) fclose(file);
     return matches || !strcmp(strrchr(path, '.') ?: "", ".run");
+}
+
+void refuse_extensions(const char *path, const char *extensions, const char *truth) {
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    if (!extension) return;
+    char *word = new_text("%s ", extension);
+    bool is_listed = strcasestr(extensions, word);
+    free(word);
+    if (is_listed) command_misused("%s would be no %s file: %s", path, extension, truth);
 }

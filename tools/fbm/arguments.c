@@ -11,7 +11,8 @@
 static const char DIGITS[] = "0123456789";
 
 void fbm_begin(int argc, char **argv, int least, int most) {
-    bool help = argc == 2 && !strcmp(argv[1], "--help"), version = argc == 2 && !strcmp(argv[1], "--version");
+    bool help = argc == 2 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"));
+    bool version = argc == 2 && !strcmp(argv[1], "--version");
     if (help) options_print_help(NULL);
     if (version) options_print_version();
     if (help || version) exit(EXIT_TRUSTED);

@@ -37,6 +37,7 @@ manual: $(EXECUTABLE) commands
 		help2man --no-info --name="$$($(<D)/$$command --help | sed -n 2p)" --source="Funnel $(VERSION)" \
 			--output=$(BUILD)/man/$$command.1 $(<D)/$$command || exit 1; \
 	done
+	@sed -i -E '/^\.S[HS] "?(EXAMPLE|Example)/a .nf' $(BUILD)/man/*.1
 
 ROOT = $(DESTDIR)$(PREFIX)
 install: commands libraries manual

@@ -25,7 +25,8 @@ wheel-files: $(PYTHON_CORE) $(EXECUTABLE)
 	install -D -s -t $(BUILD)/wheel/funnel $(PYTHON_CORE) $(SHARED_LIBRARY)
 	install -D -s -t $(BUILD)/wheel/bin $(EXECUTABLE)
 	for command in $$($(EXECUTABLE) --list); do \
-		printf '#!/bin/sh\nexec "$${0%%/*}/funnel" %s "$$@"\n' $$command > $(BUILD)/wheel/bin/$$command; \
+		printf '#!/bin/sh\nself=$$0\n[ ! -L "$$0" ] || self=$$(readlink -f "$$0")\nexec "$${self%%/*}/funnel" %s "$$@"\n' \
+			$$command > $(BUILD)/wheel/bin/$$command; \
 	done
 	chmod +x $(BUILD)/wheel/bin/*
 

@@ -41,7 +41,7 @@ def _cells(values: Any) -> NDArray[Any]:
 
 
 def _text(cell: Any) -> str | None:
-    if cell is None or cell != cell:
+    if cell is None or (isinstance(cell, float | np.floating) and np.isnan(cell)):
         return None
     return cell.decode() if isinstance(cell, bytes) else str(cell)
 
@@ -61,7 +61,10 @@ def _add(data: "_core.Data", name: str, values: Any) -> None:
             return
     if cells.ndim > 1:
         raise _core.ModelError(f'"{name}" holds text, so it must have one dimension')
-    _core.data_add_text(data, name, [_text(cell) for cell in cells.flat])
+    try:
+        _core.data_add_text(data, name, [_text(cell) for cell in cells.flat])
+    except ValueError as error:
+        raise _core.ModelError(f'"{name}" cannot be read as text: {error}') from error
 
 
 def load(data: DataLike) -> "_core.Data":

@@ -1,10 +1,11 @@
 """A compiled model."""
 
 import os
+import re
 import secrets
 import threading
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -32,6 +33,8 @@ class _PerThread(threading.local):
 
 
 def _fresh_seed(seed: int | None) -> int:
+    if seed is not None and seed < 0:
+        raise ValueError(f"seed must be 0 or more, not {seed}")
     return secrets.randbelow(10**9) if seed is None else seed
 
 
@@ -59,6 +62,8 @@ class Model:
     ) -> None:
         if engine not in ("jit", "interp"):
             raise ValueError(f'engine is "jit" or "interp", not {engine!r}')
+        if isinstance(text, os.PathLike) or (isinstance(text, str) and re.fullmatch(r"\S+\.dsl", text)):
+            raise TypeError(f"Model takes the model's text; use Model.from_file({str(text)!r})")
         source = text.encode() if isinstance(text, str) else text
         self._model = _core.model_new(source, _data.load(data), name, fbm, engine == "interp")
         self._local = _PerThread(self._model)
@@ -162,14 +167,16 @@ class Model:
         threads: int | None = None,
         init: Mapping[str, ArrayLike] | None = None,
         sampler: str | None = None,
-        keep: str | None = None,
+        keep: str | Iterable[str] | None = None,
         progress: Callable[[str, int, int], bool | None] | None = None,
     ) -> Fit:
         """Samples as `mcmc-run` does with the options of the same names, and warns if the run is not trusted.
 
         `progress(phase, done, planned)` is called about ten times a second; returning False stops the run.
         """
-        _require_positive(chains=chains, draws=draws, ess=ess, thin=thin, threads=threads)
+        _require_positive(
+            chains=chains, draws=draws, ess=ess, thin=thin, threads=threads, warmup=warmup or None
+        )
         run = _core.sample(
             self._model,
             chains=chains,
@@ -181,7 +188,7 @@ class Model:
             seed=_fresh_seed(seed),
             threads=threads or 0,
             sampler=sampler,
-            keep=keep,
+            keep=keep if keep is None or isinstance(keep, str) else " ".join(keep),
             init=None if init is None else self._read_point(init),
             progress=progress,
         )
