@@ -76,10 +76,7 @@ static funnel_status read_rows(Run *run, size_t chain, funnel_error *error) {
         double *buffer = recorder->pending.rows;
         funnel_status status = run->sink->read(run->sink->context, chain, first, count, buffer, error);
         if (status != FUNNEL_OK) return status;
-        for (size_t i = 0; i < count; i++) {
-            double *row = trace_offer(&recorder->rows);
-            if (row) memcpy(row, buffer + i * width, width * sizeof *row);
-        }
+        for (size_t i = 0; i < count; i++) trace_add(&recorder->rows, buffer + i * width);
     }
     return FUNNEL_OK;
 }

@@ -85,7 +85,8 @@ static void sample_chain(Run *run, size_t index) {
         advance_to_draw(run, chain, row);
         write_values(run, chain, recorder, row);
         if (point) write_point(run, chain, point);
-        if (run->sink) memcpy(trace_offer(&recorder->pending), row, run->columns.count * sizeof *row);
+        if (row == recorder->row) trace_note_dropped(&recorder->rows, row);
+        if (run->sink) trace_add(&recorder->pending, row);
     }
 }
 

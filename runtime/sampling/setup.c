@@ -40,6 +40,7 @@ static void recorder_init(Recorder *recorder, Run *run, size_t index) {
         .pending = trace_empty(columns, SIZE_MAX),
         .start_error = ARENA_NEW(&run->work_arena, funnel_error, 1),
     };
+    recorder->rows.flag = run->columns.divergent;
     rng_init(&recorder->reported_rng, run->options.seed, index, RNG_REPORTED);
 }
 

@@ -6,7 +6,6 @@
 #include "runtime/support/parallel.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const char NO_MEMORY[] = "out of memory", MISMATCH[] = "the ranks disagree about the state of the run";
 
@@ -32,9 +31,8 @@ static void transfer_rows(Archive *archive, size_t count, Trace *trace, Trace *p
     }
     archive->failed |= archive->size - archive->at < count * size;
     for (size_t i = 0; i < count && !archive->failed; i++, archive->at += size) {
-        double *row = trace_offer(trace);
-        if (row) memcpy(row, archive->source + archive->at, size);
-        if (pending) memcpy(trace_offer(pending), archive->source + archive->at, size);
+        trace_add(trace, archive->source + archive->at);
+        if (pending) trace_add(pending, archive->source + archive->at);
     }
 }
 

@@ -3,10 +3,6 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
-enum { HUGE_TRACE_BYTES = 1 << 25 };
 
 Trace trace_empty(size_t width, size_t limit) {
     return (Trace){.width = width, .limit = limit - limit % 2, .stride = 1};
@@ -22,25 +18,24 @@ void trace_rewind(Trace *trace) {
     trace->stride = 1;
 }
 
-/* Touching small pages one by one costs as much as sampling. The advice covers the whole of the allocation's
- * first page, so that its mapping stays in one piece. */
-static void ask_for_huge_pages(void *rows, size_t bytes) {
-    size_t offset = (uintptr_t)rows % (size_t)getpagesize();
-    if (bytes >= HUGE_TRACE_BYTES) madvise((char *)rows - offset, offset + bytes, MADV_HUGEPAGE);
-}
-
 bool trace_reserve(Trace *trace, size_t more) {
     size_t capacity = more < trace->limit - trace->count ? trace->count + more : trace->limit;
     if (capacity <= trace->capacity) return true;
     double *rows = reallocarray(trace->rows, capacity, trace->width * sizeof(double));
     if (!rows) return false;
-    ask_for_huge_pages(rows, capacity * trace->width * sizeof(double));
     trace->rows = rows;
     trace->capacity = capacity;
     return true;
 }
 
+static void pass_mark(const Trace *trace, const void *dropped, size_t held) {
+    double mark;
+    memcpy(&mark, (const char *)dropped + trace->flag * sizeof mark, sizeof mark);
+    if (trace->flag && mark != 0) trace->rows[held * trace->width + trace->flag] = mark;
+}
+
 static void halve(Trace *trace) {
+    for (size_t i = 1; i < trace->count; i += 2) pass_mark(trace, trace->rows + i * trace->width, i - 1);
     trace->count /= 2;
     trace->stride *= 2;
     for (size_t i = 1; i < trace->count; i++)
@@ -52,6 +47,18 @@ double *trace_offer(Trace *trace) {
     if (trace->offered++ & (trace->stride - 1)) return NULL;
     if (trace->count == trace->limit) halve(trace);
     return trace->rows + trace->count++ * trace->width;
+}
+
+void trace_note_dropped(Trace *trace, const double *row) {
+    pass_mark(trace, row, trace->count - 1);
+}
+
+void trace_add(Trace *trace, const void *row) {
+    double *held = trace_offer(trace);
+    if (held)
+        memcpy(held, row, trace->width * sizeof *held);
+    else
+        pass_mark(trace, row, trace->count - 1);
 }
 
 void trace_transfer(Trace *trace, Archive *archive) {

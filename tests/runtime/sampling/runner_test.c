@@ -261,7 +261,21 @@ START_TEST(a_full_trace_keeps_evenly_spaced_rows) {
 }
 END_TEST
 
+START_TEST(a_full_trace_loses_no_divergence) {
+    for (size_t marked = 0; marked < 100; marked++) {
+        Trace trace = trace_empty(2, 6);
+        trace.flag = 1;
+        ck_assert(trace_reserve(&trace, 100));
+        for (size_t i = 0; i < 100; i++) trace_add(&trace, (double[]){(double)i, i == marked});
+        for (size_t i = 0; i < trace.count; i++)
+            ck_assert_double_eq(trace.rows[2 * i + 1], i == marked / trace.stride);
+        trace_clear(&trace);
+    }
+}
+END_TEST
+
 SUITE(runner) {
+    tcase_add_test(tests, a_full_trace_loses_no_divergence);
     tcase_add_test(tests, threads_do_not_change_the_draws);
     tcase_add_loop_test(tests, a_run_stopped_again_and_again_gives_the_same_draws, 0, 3);
     tcase_add_test(tests, a_state_that_does_not_fit_is_refused);
