@@ -12,6 +12,7 @@ typedef struct Block {
 typedef struct {
     Block *block;
     int reg;
+    size_t epoch;
 } Place;
 
 typedef struct {
@@ -19,6 +20,8 @@ typedef struct {
     Kernel *kernel;
     Block *current;
     Map places, writes, cells, allocated;
+    Map loads;    /* by buffer of a recurrence, since it was last stored to */
+    size_t epoch; /* what read work memory in an earlier one is stale */
 } Scheduler;
 
 static Place place(Scheduler *s, Expr e);
@@ -38,13 +41,14 @@ static void append(Scheduler *s, Block *block, Step step) {
 }
 
 static Place remember(Scheduler *s, Expr e, Block *block) {
-    Place result = {block, s->kernel->register_count++};
+    Place result = {block, s->kernel->register_count++, s->epoch};
     map_put(&s->places, e, NULL, arena_copy(s->ir->arena, &result, 1, sizeof result));
     return result;
 }
 
 static const Place *available(Scheduler *s, Expr e) {
     const Place *known = map_get(&s->places, e, NULL);
+    if (known && e->reads & READS_WORK && known->epoch != s->epoch) return NULL;
     return known && ancestor_at(s->current, known->block->depth) == known->block ? known : NULL;
 }
 
@@ -139,6 +143,25 @@ static Place place_reduction(Scheduler *s, Expr e) {
     return result;
 }
 
+static void note_load(Scheduler *s, Expr load) {
+    ExprList *loads = map_get(&s->loads, load->buffer, NULL);
+    if (!loads) map_put(&s->loads, load->buffer, NULL, loads = ARENA_NEW(s->ir->scratch, ExprList, 1));
+    LIST_PUSH(s->ir->scratch, *loads, load);
+}
+
+/* An arm that is not taken may have read this element too early. What follows must read it again. */
+static void note_store(Scheduler *s, const Action *store) {
+    ExprList *loads = map_get(&s->loads, store->buffer, NULL);
+    for (size_t i = 0; loads && i < loads->count; i++) {
+        double read_at, stored_at;
+        bool is_other = ir_without_offset(loads->items[i]->in[0], &read_at) ==
+                            ir_without_offset(store->index, &stored_at) &&
+                        read_at < stored_at;
+        s->epoch += !is_other;
+    }
+    if (loads) loads->count = 0;
+}
+
 static Place place(Scheduler *s, Expr e) {
     const Place *known = available(s, e);
     if (known) return *known;
@@ -153,6 +176,7 @@ static Place place(Scheduler *s, Expr e) {
     }
     if (e->arity) block = sink(s, block);
     allocate(s, e->buffer);
+    if (e->buffer && e->buffer->group) note_load(s, e);
     if (e->buffer && e->buffer->memory == MEMORY_CELL) step.cell = cell_register(s, e->buffer);
     Place result = remember(s, e, block);
     step.result = result.reg;
@@ -189,6 +213,7 @@ static void place_action(Scheduler *s, const Action *action) {
         if (action->buffer->memory == MEMORY_CELL) step.cell = cell_register(s, action->buffer);
     }
     append(s, s->current, step);
+    if (action->kind == ACTION_STORE && action->group) note_store(s, action);
 }
 
 static void move_to(Scheduler *s, const Scope *scope) {
@@ -202,7 +227,7 @@ static void move_to(Scheduler *s, const Scope *scope) {
 Kernel *kernel_schedule(Ir *ir, const Program *program) {
     Map empty = {.arena = ir->scratch};
     Block top = {.passes = 1};
-    Scheduler s = {ir, ARENA_NEW(ir->arena, Kernel, 1), &top, empty, empty, empty, empty};
+    Scheduler s = {ir, ARENA_NEW(ir->arena, Kernel, 1), &top, empty, empty, empty, empty, empty, 0};
     LIST_EACH (action, program->actions) {
         Buffer *written[CALL_MAX_OPERANDS];
         for (int i = action_writes(action, written); i-- > 0;)

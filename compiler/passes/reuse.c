@@ -18,6 +18,7 @@ typedef struct {
     ActionList *stores; /* to go before each action */
     const Scope *scope;
     size_t action;
+    bool in_recurrence;
     Rewriter renamer;
 } Reuser;
 
@@ -41,6 +42,8 @@ static Expr reuse_rule(Rewriter *rewriter, Expr e) {
     Reuser *r = rewriter->context;
     Ir *ir = r->ir;
     if (e->cost < MIN_COST || e->op == OP_LOAD || !uses_every_loop(r->scope, e)) return e;
+    /* There, an arm that is not taken may read an element that is not yet written. */
+    if (r->in_recurrence && (e->op == OP_SELECT || e->op == OP_TIMES0)) return e;
     if (!ir_is_dear(e)) return NULL;
     Expr key = rewrite(&r->renamer, e);
     Source *source = map_get(&r->sources, key, NULL);
@@ -72,6 +75,7 @@ void pass_reuse(Ir *ir, Program *program) {
             continue;
         if (action->scope != r.scope) {
             r.scope = action->scope;
+            r.in_recurrence = action->group;
             r.renamer = rewriter_new(ir, rename_rule, &r);
             rewriter = rewriter_new(ir, reuse_rule, &r);
         }

@@ -166,6 +166,24 @@ START_TEST(a_rewrite_agrees_with_the_unoptimised_interpreter) {
 }
 END_TEST
 
+/* At t = 1 the arm that is not taken reads h[1] before it is written, and the same element is then read in
+ * earnest. */
+START_TEST(an_element_that_was_read_too_early_is_read_again) {
+    static const char *const texts[] = {"param a; for t in 1:30 { h[t] = If(t == 1, a, (Log(b[Max(t-1, 1)]) "
+                                        "+ h[Max(t-1, 1)]) / 2); b[t] = Exp(h[Max(t-1, 1)]) }\nloglik Sum(b)",
+                                        "param a; for t in 1:30 { h[t] = If(t == 1, a, Log1p(Exp(h[Max(t-1, "
+                                        "1)]) - 1)) }\nfor t in 1:30 { loglik Exp(h[Max(t-1, 1)]) }"};
+    Probe probe = probe_new(texts[_i / 2], NULL, _i % 2 ? FUNNEL_ENGINE_JIT : FUNNEL_ENGINE_INTERP,
+                            FUNNEL_UNCONSTRAINED);
+    for (int k = 1; k <= 3; k++) {
+        double a = 0.3 * k, slope;
+        ck_assert_double_eq_tol(funnel_log_density_gradient(probe.evaluator, &a, &slope), 30 * exp(a), 1e-10);
+        ck_assert_double_eq_tol(slope, 30 * exp(a), 1e-10);
+    }
+    probe_free(probe);
+}
+END_TEST
+
 static const char *const shared_by_threads[] = {
     "data k, x, g; param a[50], b; k ~ Bernoulli(logit=a[g] + b*x)",
     "data y, x; param a, b; param s in (1, 9); y ~ StudentT(s, a + b*x, Exp(b*x)); y[2:Length(y)] ~ "
@@ -241,6 +259,7 @@ END_TEST
 SUITE(passes) {
     tcase_add_loop_test(tests, code_does_not_grow_with_the_rows, 0, sizeof models / sizeof *models);
     tcase_add_test(tests, the_triangle_keeps_its_digits);
+    tcase_add_loop_test(tests, an_element_that_was_read_too_early_is_read_again, 0, 4);
     tcase_add_loop_test(tests, threads_change_no_bit_of_a_long_loop, 0,
                         sizeof shared_by_threads / sizeof *shared_by_threads);
     tcase_add_loop_test(tests, a_rewrite_agrees_with_the_unoptimised_interpreter, 0,

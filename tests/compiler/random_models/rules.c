@@ -182,6 +182,7 @@ const Rule rules[] = {
          "for i in 1:N { <new1>[i, 1] ~ Normal(0, 1); for l in 2:K+1 { <new1>[i, l] ~ Normal(<unit> * <new1>[i, l-1], sd=<s>) } }\n"
          "<name> = <new1>[:, K + 1]",
          "<new1>[1] = <m>; for l in 2:5 { for i in 1:N { <new1>[l, i] = Tanh(<new1>[l-1, N+1-i]) + <new1>[l-1, i] * <w> } }\n<name> = <new1>[5]",
+         "for i in 1:N { <new1>[i] = If(i == 1, <a>, <w> * Sin(<new1>[Max(i-1, 1)]) + <name>[Max(i-1, 1)] / 3); <name>[i] = Sin(<new1>[Max(i-1, 1)]) }",
          "<name>[1:N] ~ Normal(<linear>, sd=<s>)"), NULL},
 
     {"statement", RULE_TEXT,
