@@ -35,7 +35,8 @@ bool funnel_run_options(const funnel_run *run, funnel_sample_options *options) {
 }
 
 /* Problems are stored only while the run is finished. */
-static void save_outcome(funnel_run *run, const funnel_fit *fit) {
+static void save_outcome(funnel_run *run, const Checkpoint *checkpoint) {
+    const funnel_fit *fit = checkpoint->fit;
     bool complete = fit && fit->complete;
     Text problems = {0};
     for (size_t i = 0; complete && i < fit->verdict.problem_count; i++)
@@ -43,11 +44,10 @@ static void save_outcome(funnel_run *run, const funnel_fit *fit) {
     if (problems.failed) store_fail(run, FUNNEL_NO_MEMORY, "out of memory");
     funnel_run_set(run, PROBLEMS, !complete ? NULL : problems.chars ? problems.chars : "", problems.length);
     text_clear(&problems);
-    if (!fit) return;
-    store_set_count(run, "funnel.warmup_done", fit->warmup);
-    store_set_count(run, "funnel.gradients", fit->gradients);
-    store_set_real(run, "funnel.warmup_seconds", fit->seconds.warmup);
-    store_set_real(run, "funnel.sample_seconds", fit->seconds.sample);
+    store_set_count(run, "funnel.warmup_done", checkpoint->warmup);
+    store_set_count(run, "funnel.gradients", checkpoint->gradients);
+    store_set_real(run, "funnel.warmup_seconds", checkpoint->warmup_seconds);
+    store_set_real(run, "funnel.sample_seconds", checkpoint->sample_seconds);
 }
 
 void store_load_outcome(const funnel_run *run, funnel_fit *fit, const char **problems, size_t *size) {
@@ -77,7 +77,7 @@ static funnel_status commit(void *context, const Checkpoint *checkpoint, funnel_
         store_fail_damaged(run, "its columns are not those of its model");
     funnel_run_write(run, checkpoint->first, checkpoint->count, checkpoint->rows);
     funnel_run_set(run, STATE, checkpoint->state, checkpoint->state_size);
-    save_outcome(run, checkpoint->fit);
+    save_outcome(run, checkpoint);
     funnel_status status = funnel_run_commit(run, error);
     if (status != FUNNEL_IO_ERROR || run->is_blank) return status;
     return error_set(

@@ -261,6 +261,7 @@ def test_a_second_writer_is_refused_and_a_killed_run_tells_what_it_did(run):
             first.kill()
     killed = run.json("mcmc-summary", "busy.run", status=3)
     assert killed["draws"] > 0 and not killed["complete"]
+    assert killed["warmup"] > 0 and killed["gradients"] >= 4000 * killed["draws"]
 
 
 def test_a_run_whose_file_is_moved_stops(run, folder):

@@ -38,10 +38,11 @@ json_t *output_json_fit(const funnel_fit *fit) {
     for (size_t i = 0; i < fit->verdict.problem_count; i++)
         json_array_append_new(problems, json_string(fit->verdict.problems[i]));
     return command_need(json_pack(
-        "{so sb so sb sI sI sI sI sI s{sf sf}}", "variables", variables, "trusted", fit->verdict.trusted,
+        "{so sb so sb sI sI sI sI sI sI s{sf sf}}", "variables", variables, "trusted", fit->verdict.trusted,
         "problems", problems, "complete", fit->complete, "chains", (json_int_t)fit->chains, "draws",
-        (json_int_t)fit->draws, "warmup", (json_int_t)fit->warmup, "seed", (json_int_t)fit->seed, "gradients",
-        (json_int_t)fit->gradients, "seconds", "warmup", fit->seconds.warmup, "sample", fit->seconds.sample));
+        (json_int_t)fit->draws, "stride", (json_int_t)(fit->stride ?: 1), "warmup", (json_int_t)fit->warmup,
+        "seed", (json_int_t)fit->seed, "gradients", (json_int_t)fit->gradients, "seconds", "warmup",
+        fit->seconds.warmup, "sample", fit->seconds.sample));
 }
 
 void output_json_print(json_t *object) {

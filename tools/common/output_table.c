@@ -130,7 +130,8 @@ void output_paragraph(const char *bullet, const char *text) {
 
 void output_verdict(const funnel_fit *fit) {
     printf("%zu chain%s of %zu draws", fit->chains, fit->chains == 1 ? "" : "s", fit->draws);
-    if (fit->gradients) /* a run file that is still being written does not know these */
+    if (fit->stride > 1) printf(" (one in %zu of those saved, to fit in memory)", fit->stride);
+    if (fit->gradients) /* unknown for draws that a caller stored */
         printf(" after %zu of warm-up; seed %" PRIu64 "; %" PRIu64 " gradients in %.3g s", fit->warmup,
                fit->seed, fit->gradients, fit->seconds.warmup + fit->seconds.sample);
     puts(".");
