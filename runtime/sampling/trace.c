@@ -43,10 +43,17 @@ static void halve(Trace *trace) {
                trace->width * sizeof(double));
 }
 
-double *trace_offer(Trace *trace) {
-    if (trace->offered++ & (trace->stride - 1)) return NULL;
+static bool takes_offer(Trace *trace) {
+    return !(trace->offered++ & (trace->stride - 1));
+}
+
+static double *new_row(Trace *trace) {
     if (trace->count == trace->limit) halve(trace);
     return trace->rows + trace->count++ * trace->width;
+}
+
+double *trace_offer(Trace *trace) {
+    return takes_offer(trace) ? new_row(trace) : NULL;
 }
 
 void trace_note_dropped(Trace *trace, const double *row) {
@@ -54,9 +61,8 @@ void trace_note_dropped(Trace *trace, const double *row) {
 }
 
 void trace_add(Trace *trace, const void *row) {
-    double *held = trace_offer(trace);
-    if (held)
-        memcpy(held, row, trace->width * sizeof *held);
+    if (takes_offer(trace))
+        memcpy(new_row(trace), row, trace->width * sizeof(double));
     else
         pass_mark(trace, row, trace->count - 1);
 }
