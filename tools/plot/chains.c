@@ -221,17 +221,17 @@ static double measure_energy(const funnel_fit *fit, size_t column, double *level
 }
 
 Picture plot_energy(PictureFormat format, const funnel_fit *fit, size_t column) {
-    size_t count = fit->chains * fit->draws;
+    size_t count = fit->chains * fit->draws, stride = 1 + (count - 1) / MOST_SERIES_DRAWS;
     double *numbers = NEW_ARRAY(double, 2 * count), heights[2][DENSITY_POINTS];
     char *title =
         new_text("Lowest E-BFMI of a chain: %.2f", measure_energy(fit, column, numbers, numbers + count));
-    Series both = series_new(numbers, 2 * count, 1);
+    Series both = series_new(numbers, 2 * count / stride, stride);
     Panel panel = {canvas_new(format, 560, 260),
                    {SIDE, 50, 560 - 2 * SIDE, 170},
                    series_axis(&both, false),
                    {.high = 0}};
     for (int i = 0; i < 2; i++) {
-        Series series = series_new(numbers + i * count, count, 1);
+        Series series = series_new(numbers + i * count, count / stride, stride);
         panel.y.high = fmax(panel.y.high, 1.05 * series_density(&series, panel.x, heights[i]));
         series_free(&series);
     }
