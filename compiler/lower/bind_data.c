@@ -1,6 +1,7 @@
 /* Gives the names of `data` statements their arrays. */
 #include "compiler/lower/lower.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 static _Noreturn void fail_absent(Lower *l, const Symbol *symbol, const char *column) {
@@ -30,19 +31,30 @@ const char *data_cell_text(Lower *l, const DataArray *array, size_t element) {
     return copy;
 }
 
+static int compare_levels(const void *a, const void *b) {
+    const AstExpr *one = *(const AstExpr *const *)a, *other = *(const AstExpr *const *)b;
+    return strcmp(one->text, other->text) ?: (int)one->span.start - (int)other->span.start;
+}
+
+static void refuse_repeats(Lower *l, const AstExpr *first) {
+    LIST(const AstExpr *) sorted = {0};
+    for (const AstExpr *level = first; level; level = level->next) LIST_PUSH(l->arena, sorted, level);
+    if (sorted.count) qsort(sorted.items, sorted.count, sizeof(AstExpr *), compare_levels);
+    for (size_t i = 1; i < sorted.count; i++)
+        if (!strcmp(sorted.items[i - 1]->text, sorted.items[i]->text))
+            lower_fail(l, sorted.items[i]->span, NULL, "the level \"%s\" is listed twice",
+                       sorted.items[i]->text);
+}
+
 /* Numbers the cells by their place in the list of levels. */
 static void apply_levels(Lower *l, const Symbol *symbol, Labels *labels, Buffer *buffer) {
     const DataArray *array = labels->column;
     LIST(const char *) levels = {0};
     double *codes = ARENA_NEW(l->arena, double, array->label_count + 1);
+    refuse_repeats(l, symbol->declaration->list);
     for (const AstExpr *level = symbol->declaration->list; level; level = level->next) {
-        LIST_EACH (earlier, levels) {
-            if (!strcmp(*earlier, level->text))
-                lower_fail(l, level->span, NULL, "the level \"%s\" is listed twice", level->text);
-        }
         LIST_PUSH(l->arena, levels, level->text);
-        for (size_t k = 0; k < array->label_count; k++)
-            codes[k + 1] = strcmp(array->labels[k], level->text) ? codes[k + 1] : (double)levels.count;
+        codes[label_code(labels, level->text)] = (double)levels.count;
     }
     buffer->values = ARENA_NEW(l->arena, double, array->size);
     for (size_t i = 0; i < array->size; i++) {

@@ -44,6 +44,10 @@ void draw_lower(Lower *l, const Piece *piece, const Instance *instance, Expr val
     Ir *ir = l->ir;
     const Distribution *distribution = instance->use->distribution;
     Shape shape = piece->positions.shape;
+    if (l->simulates && !shape.rank) { /* a number that is given need not be drawn */
+        Expr start = piece_load(l, piece, piece->symbol->variable->slots[SLOT_START]).body;
+        valid = ir_select(ir, ir_eq(ir, start, start), ir->zero, valid);
+    }
     Value inputs[DISTRIBUTION_MAX_ARGUMENTS + 2] = {
         value_scalar(ir_select(ir, valid, instance->cuts[0], ir_constant(ir, NAN))),
         value_scalar(instance->cuts[1])};

@@ -76,10 +76,10 @@ static int compare_label(const void *text, const void *label) {
     return strcmp(text, *(const char *const *)label);
 }
 
-/* 0 if there is none. */
-static size_t label_code(const Labels *labels, const char *text) {
-    const char *const *found =
-        labels->ordered ? NULL : bsearch(text, labels->names, labels->count, sizeof *found, compare_label);
+size_t label_code(const Labels *labels, const char *text) {
+    const char *const *found = labels->ordered || !labels->count ? NULL
+                                                                 : bsearch(text, labels->names, labels->count,
+                                                                           sizeof *found, compare_label);
     for (size_t k = 0; labels->ordered && k < labels->count; k++)
         found = strcmp(labels->names[k], text) ? found : &labels->names[k];
     return found ? (size_t)(found - labels->names) + 1 : 0;

@@ -204,6 +204,7 @@ Expr lower_whole(Lower *l, Expr e, Span span, const char *what);
 /* The lengths met since Lower.lengths was `before` have gone into more than arithmetic. So a rule may set in
  * at some number of rows, and funnel_model_place_sum must change with that number. */
 void lower_note_rule(Lower *l, double before);
+size_t label_code(const Labels *labels, const char *text); /* 0 if there is none */
 Binding *binding_new(Lower *l, Binding *next, const char *name, Value value);
 Binding *binding_find(Binding *bindings, const char *name);
 

@@ -124,7 +124,8 @@ def test_a_model_that_is_no_sum_over_rows_is_refused(run, table, likelihood, cau
     assert cause in mpirun(run, 2, "-e", PRIORS + likelihood, "--data", "table.csv", "--shard", status=(1,))
 
 
-def test_a_length_may_multiply_a_term_or_end_a_loop(run, table):
+def test_a_length_may_multiply_a_term_and_a_header_differ_in_case(run, tmp_path, table):
+    table.rename(columns=str.upper).to_csv(tmp_path / "table.csv", index=False)
     likelihood = "n = Length(y); loglik -n * Log(s) - Sum((y[1:n] - b * x)^2) / (2 * s^2)"
     arguments = ("-e", PRIORS + likelihood, "--data", "table.csv", "--shard", *SHORT, "--draws", 20)
     assert "b " in mpirun(run, 2, *arguments, status=(0, 3))

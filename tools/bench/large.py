@@ -1,6 +1,7 @@
 """How Funnel's costs grow with the data. No peer takes part."""
 
 import json
+import os
 import tempfile
 import timeit
 from concurrent.futures import ProcessPoolExecutor
@@ -59,6 +60,20 @@ def logistic_lines(gradient_ns: float) -> list[list[str]]:
     ]
 
 
+def threads_line() -> list[str]:
+    """One chain's gradients, by the clock on the wall. The rest of the benchmark keeps to one core."""
+    pinned = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, range(os.cpu_count() or 1))
+    seconds = []
+    for threads in (1, 2):
+        options = ["--chains", 1, "--warmup", 30, "--draws", 30, "--seed", 1, "--threads", threads, "--json"]
+        cost = measure([funnel_command("mcmc-run"), *arguments("logistic", ROWS), *options], (0, NOT_TRUSTED))
+        times = json.loads(cost.output)["seconds"]
+        seconds.append(times["warmup"] + times["sample"])
+    os.sched_setaffinity(0, pinned)
+    return ["logistic: one chain's speed on two threads, over one", number(seconds[0] / seconds[1], "x")]
+
+
 def groups_lines() -> list[list[str]]:
     with tempfile.TemporaryDirectory() as scratch:
         options = ["--keep", "mu beta tau", "--threads", 1, "--seed", 1, "--csv", Path(scratch) / "draws.csv"]
@@ -82,7 +97,7 @@ def tables(models: list[str], quick: bool) -> str:
             )
             growth.append([f"{model}, {size:,} {unit}", *map(number, figures)])
         if model == "logistic":
-            largest += logistic_lines(timing["jit_ns"])
+            largest += [*logistic_lines(timing["jit_ns"]), threads_line()]
         if model == "groups" and not quick:
             largest += groups_lines()
     header = ["model", "compile, ms", "bind data, ms", "gradient, µs", "ns per row, group or step"]

@@ -139,8 +139,9 @@ static funnel_status choose_anchors(SharedTable *table, const Columns *columns, 
 funnel_status shared_table_init(SharedTable *table, const char *path, const char *model_text,
                                 funnel_error *error) {
     *table = (SharedTable){.share = command_need(funnel_data_new())};
-    Declared *declared = model_text_declared(model_text);
+
     funnel_status status = funnel_data_read_share(table->share, path, world.rank, world.size, error);
+    Declared *declared = model_text_columns(model_text, table->share);
     Columns columns = find_columns(table->share, declared);
     status = world_agree(status ?: check_columns(&columns, path, error), error);
     if (!status) {
