@@ -37,7 +37,7 @@ static Expr forward_rule(Rewriter *rewriter, Expr e) {
 
 static void note_reads(Ir *ir, const Map *arrays, const Action *action) {
     ExprList loads = action_loads(ir, action);
-for (int i = 0; action->call && i < action->call->count; i++) {
+    for (int i = 0; action->call && i < action->call->count; i++) {
         Array *array = map_get(arrays, action->call->buffers[i], NULL);
         if (array) array->must_stay = true;
     }

@@ -166,11 +166,28 @@ CASES = {
         {"a": 1, "x": []},
         1,
     ),
+    "a long sum": ("param x; loglik (x" + "".join(f" - {k}*x + 1" for k in range(40)) + ")", {"x": 2}, -1518),
+    "a distribution as an energy": (
+        "data y; param a; Normal(y, a, 1) + 2*Normal(a, 0, 4)",
+        {"a": 0.5},
+        sum(normal(y, 0.5, 1) for y in Y) + 2 * normal(0.5, 0, 2),
+    ),
+    "a cell missing within a vector": (
+        "data m; m ~ MultiNormal(Vector(0, 1, 2), Diag(Vector(1, 4, 9)))",
+        {"m[2]": 2},
+        normal(1, 0, 1) + normal(2, 1, 2) + normal(3, 2, 3),
+    ),
+    "labels of two columns": ("data left; data right; param a; loglik a * (left == right)", {"a": 3}, 3),
+    "a matrix for each group": (
+        "param s[2]; g = Vector(2, 2, 1, 1, 1); for i in 1:5 { loglik LogDet(Identity(5) * s[g[i]] + 1) }",
+        {"s": [2, 3]},
+        3 * log(2**4 * 7) + 2 * log(3**4 * 8),
+    ),
 }
 
 
 def data_options(model):
-    arrays = {"y": Y, "k": COUNTS, "m": [1, None, 3]}
+    arrays = {"y": Y, "k": COUNTS, "m": [1, None, 3], "left": ["b", "c", "c"], "right": ["a", "b", "c"]}
     return [
         part
         for name, values in arrays.items()
@@ -261,7 +278,7 @@ def test_a_header_may_be_in_another_letter_case(run, tmp_path):
 @pytest.mark.parametrize("width", [2, 4, 8])
 @pytest.mark.parametrize("rows, repeats", [(805, 1), (811, 1), (816, 1), (20001, 1), (49, 400)])
 def test_long_loops_agree_with_the_plain_interpreter(run, rows, repeats, width):
-    """These take two vectors a pass, and their running products pass the range of a double."""
+    """These run in stages, and their running products pass the range of a double."""
     model = (
         f"param a[17], b[{repeats}]; for j in 1:{repeats} {{ for i in 1:{rows} {{ k = Mod(i, 2)\n"
         "k ~ Bernoulli(logit=(a[Mod(i, 17) + 1] + b[j] * Sin(i)) / 100) } }"
