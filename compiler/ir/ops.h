@@ -60,10 +60,10 @@ static inline double scalar_tile(double row, double width) {
     X(KNOWN, "known", 1, true, 0, (a != 0))                                                                 \
     /* a, with no derivative. */                                                                            \
     X(FREEZE, "freeze", 1, true, 0, a)                                                                      \
+    /* Whether a holds, which it seldom fails to. */                                                        \
+    X(USUALLY, "usually", 1, true, 0, (a != 0))                                                             \
     /* a, which is a function of b alone with the derivative c. */                                          \
-    X(SLOPE, "slope", 3, false, 0, a)                                                                       \
-    /* a, a condition that seldom fails. */                                                                 \
-    X(USUALLY, "usually", 1, true, 0, a)
+    X(SLOPE, "slope", 3, false, 0, a)
 
 typedef enum {
 #define X(name, ...) OP_##name,

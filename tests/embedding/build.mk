@@ -17,6 +17,6 @@ test-packages: deb wheel
 	$(PYTEST) tests/embedding/test_packages.py
 
 test-threads:
-	CK_RUN_SUITE=embedding $(MAKE) BUILD=$(BUILD)/threads CFLAGS='-O1 -g1' SANITIZE=-fsanitize=thread test-compiler
+	$(MAKE) BUILD=$(BUILD)/threads CFLAGS='-O1 -g1' SANITIZE=-fsanitize=thread test-runtime test-compiler
 
 test: test-python $(if $(SANITIZE),,test-install)
