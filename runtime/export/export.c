@@ -42,8 +42,13 @@ static funnel_status export(DrawSource *source, const funnel_export_options *opt
     return (options->format == FUNNEL_EXPORT_NPY ? export_npy : export_cmdstan)(source, options, error);
 }
 
+funnel_status funnel_export_check_room(const funnel_export_options *options, size_t bytes,
+                                       funnel_error *error) {
+    return options->path ? output_check(options->path, CSV_SIGNATURE, options, bytes, error) : FUNNEL_OK;
+}
+
 funnel_status funnel_export_check(const funnel_export_options *options, funnel_error *error) {
-    return options->path ? output_check(options->path, CSV_SIGNATURE, options, error) : FUNNEL_OK;
+    return funnel_export_check_room(options, 0, error);
 }
 
 funnel_status funnel_export_fit(const funnel_fit *fit, const funnel_export_options *options,

@@ -115,17 +115,17 @@ static int lack_of_room(int descriptor, size_t room) {
 }
 
 funnel_status output_check(const char *path, const char *signature, const funnel_export_options *options,
-                           funnel_error *error) {
+                           size_t room, funnel_error *error) {
     struct stat old;
     if (stat(path, &old) == 0 && S_ISFIFO(old.st_mode))
         return FUNNEL_OK; /* closing it would end its reader */
     Output output;
     funnel_status status = output_open(&output, path, signature, options, error);
     if (status != FUNNEL_OK) return status;
-    int lack = output.temporary ? lack_of_room(output.descriptor, options->room) : 0;
+    int lack = output.temporary ? lack_of_room(output.descriptor, room) : 0;
     if (lack)
         status = error_set(error, FUNNEL_IO_ERROR, "cannot write %s: %s (it needs %.3g MB or more)", path,
-                           strerror(lack), (double)options->room / 1e6);
+                           strerror(lack), (double)room / 1e6);
     else if (write(output.descriptor, "", output.temporary ? 1 : 0) < 0)
         output.failure = errno;
     status = output_finish(&output, status, error);

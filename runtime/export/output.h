@@ -25,8 +25,8 @@ funnel_status output_finish(Output *output, funnel_status status, funnel_error *
 /* Keeps the file only if `status` and every write succeeded. Returns the first failure. */
 funnel_status output_close(Output *output, funnel_status status, funnel_error *error);
 
-/* Whether the file could be written now, with the options' room. It changes nothing. */
+/* Whether the file could be written now, with `room` bytes free. It changes nothing. */
 funnel_status output_check(const char *path, const char *signature, const funnel_export_options *options,
-                           funnel_error *error);
+                           size_t room, funnel_error *error);
 
 bool output_has_signature(const char *path, const char *signature);

@@ -116,12 +116,11 @@ START_TEST(the_files_of_chains_are_replaced_together) {
 END_TEST
 
 START_TEST(the_check_looks_for_room) {
-    funnel_export_options options = {.path = scratch_path("fit.csv"), .room = 1000};
+    funnel_export_options options = {.path = scratch_path("fit.csv")};
     signal(SIGXFSZ, SIG_IGN);
     setrlimit(RLIMIT_FSIZE, &(struct rlimit){100000, 100000});
-    ck_assert(!funnel_export_check(&options, &error));
-    options.room = 200000;
-    ck_assert_int_eq(funnel_export_check(&options, &error), FUNNEL_IO_ERROR);
+    ck_assert(!funnel_export_check_room(&options, 1000, &error));
+    ck_assert_int_eq(funnel_export_check_room(&options, 200000, &error), FUNNEL_IO_ERROR);
     ck_assert(access(options.path, F_OK) != 0);
 }
 END_TEST

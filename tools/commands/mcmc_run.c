@@ -103,10 +103,10 @@ static int check_room(const Arguments *arguments, const Job *job) {
     double bytes = (double)(options->chains ?: FUNNEL_DEFAULT_CHAINS) *
                    (double)(options->draws ?: FUNNEL_DEFAULT_DRAWS) *
                    (double)funnel_model_dimension(job->loaded.model) * LEAST_BYTES;
-    funnel_export_options csv = arguments->csv;
-    csv.room = (size_t)fmin(bytes, 0x1p62);
     funnel_error error;
-    return funnel_export_check(&csv, &error) ? command_report(&error) : EXIT_TRUSTED;
+    return funnel_export_check_room(&arguments->csv, (size_t)fmin(bytes, 0x1p62), &error)
+               ? command_report(&error)
+               : EXIT_TRUSTED;
 }
 
 static int start_job(const Arguments *arguments, TextList operands, Job *job) {

@@ -17,11 +17,14 @@ typedef struct {
     bool labels;    /* name columns as a[Aitkin], not a[1] */
     bool overwrite; /* replace any file but a run file */
     size_t threads; /* 0: one per available core */
-    size_t room;    /* bytes that funnel_export_check must find free */
 } funnel_export_options;
 
 /* Tells, before a long run, whether its CSV file could be written. */
 FUNNEL_API funnel_status funnel_export_check(const funnel_export_options *options, funnel_error *error);
+
+/* The same, and whether its disk has this many bytes free. */
+FUNNEL_API funnel_status funnel_export_check_room(const funnel_export_options *options, size_t bytes,
+                                                  funnel_error *error);
 
 FUNNEL_API funnel_status funnel_export_fit(const funnel_fit *fit, const funnel_export_options *options,
                                            funnel_error *error);
