@@ -1,54 +1,24 @@
-/* Opens a data file as UTF-8 text that can be read more than once, and picks its reader. */
+/* Opens a data file so that it can be read more than once, and picks its reader. */
 #include "runtime/data/source.h"
 #include "runtime/support/error.h"
 
-#include <errno.h>
-#include <iconv.h>
 #include <string.h>
 
-/* Each leaves the cause of a failure in errno. */
-typedef bool Copier(FILE *from, FILE *to);
-
-static bool copy_bytes(FILE *from, FILE *to) {
+/* A pipe can be read only once, so its bytes are kept in a temporary file. */
+static funnel_status replace_by_copy(DataFile *file, funnel_error *error) {
+    FILE *pipe = file->stream, *copy = tmpfile();
     char block[BUFSIZ];
-    for (size_t length; (length = fread(block, 1, sizeof block, from));)
-        if (fwrite(block, 1, length, to) != length) return false;
-    return true;
-}
-
-static bool copy_utf16(FILE *from, FILE *to) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1) return false;
-    char in[BUFSIZ], out[2 * BUFSIZ];
-    size_t left = 0; /* of a character that the block's end cut */
-    bool done = true;
-    while (done && !feof(from) && !ferror(from)) {
-        char *next = in, *end = out;
-        left += fread(in + left, 1, sizeof in - left, from);
-        done =
-            (iconv(converter, &next, &left, &end, &(size_t){sizeof out}) != (size_t)-1 || errno == EINVAL) &&
-            fwrite(out, 1, end - out, to) == (size_t)(end - out);
-        memmove(in, next, left);
+    for (size_t length; copy && !ferror(copy) && (length = fread(block, 1, sizeof block, pipe));)
+        fwrite(block, 1, length, copy);
+    if (!copy || ferror(pipe) || ferror(copy) || fseek(copy, 0, SEEK_SET) != 0) {
+        funnel_status status =
+            error_set(error, FUNNEL_IO_ERROR, "cannot copy %s to a temporary file: %m", file->path);
+        if (copy) fclose(copy);
+        return status;
     }
-    iconv_close(converter);
-    if (done && left) errno = EILSEQ;
-    return done && !left;
-}
-
-static funnel_status replace_by_copy(DataFile *file, Copier *copy, funnel_error *error) {
-    FILE *original = file->stream, *temporary = tmpfile();
-    if (temporary && copy(original, temporary) && !ferror(original) && fseek(temporary, 0, SEEK_SET) == 0) {
-        file->stream = temporary;
-        fclose(original);
-        return FUNNEL_OK;
-    }
-    funnel_status status =
-        errno == EILSEQ
-            ? error_set(error, FUNNEL_BAD_INPUT, "%s starts as UTF-16 text, but is damaged or cut short",
-                        file->path)
-            : error_set(error, FUNNEL_IO_ERROR, "cannot copy %s to a temporary file: %m", file->path);
-    if (temporary) fclose(temporary);
-    return status;
+    file->stream = copy;
+    fclose(pipe);
+    return FUNNEL_OK;
 }
 
 static funnel_status read_file(DataFile *file, DataSource *source, funnel_error *error) {
@@ -56,8 +26,6 @@ static funnel_status read_file(DataFile *file, DataSource *source, funnel_error 
     size_t length = fread(head, 1, sizeof head - 1, file->stream);
     if ((length < sizeof head - 1 && ferror(file->stream)) || fseek(file->stream, 0, SEEK_SET) != 0)
         return error_set(error, FUNNEL_IO_ERROR, "cannot read %s: %m", file->path);
-    if (memcmp(head, "\xff\xfe", 2) == 0 || memcmp(head, "\xfe\xff", 2) == 0)
-        return replace_by_copy(file, copy_utf16, error) ?: read_file(file, source, error);
     if (memcmp(head, "\xef\xbb\xbf", 3) == 0) file->start = 3;
     const char *first = head + file->start + strspn(head + file->start, " \t\r\n");
     const char *extension = strrchr(file->path, '.');
@@ -70,7 +38,7 @@ funnel_status funnel_data_read(funnel_data *data, const char *path, funnel_error
     if (!file.stream) return error_set(error, FUNNEL_IO_ERROR, "cannot read %s: %m", path);
     bool is_pipe = fseek(file.stream, 0, SEEK_SET) != 0;
     DataSource source = {0};
-    funnel_status status = is_pipe ? replace_by_copy(&file, copy_bytes, error) : FUNNEL_OK;
+    funnel_status status = is_pipe ? replace_by_copy(&file, error) : FUNNEL_OK;
     if (status == FUNNEL_OK) status = read_file(&file, &source, error);
     fclose(file.stream);
     if (status == FUNNEL_OK) status = dataset_adopt(data, path, &source, error);

@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <uchar.h>
 #include <unistd.h>
 
 /* "y[2]=1 2; g[2]=b:2 a:1", with a problem in place of the values. */
@@ -110,8 +109,6 @@ static const struct {
     {"total.csv", "a,b\nx,1\ny,2\nTotal,3\n", "line 4: this row holds totals", false},
     {"mean.csv", "a,b\nx,1\ny,2\nAverage,1.5\nSource: survey,\n", "line 4: this row holds totals", false},
     {"all.csv", "a,b\nAll,1\nx,1\nx,1\nx,1\ny,1\nTotal,5\n", "line 7: this row holds totals", false},
-    {"odd.txt", "\xff\xfex", "starts as UTF-16 text, but is damaged", false},
-    {"lone.txt", "\xff\xfe\x01\xdcxy", "starts as UTF-16 text, but is damaged", false},
     {"zero.json", "{\"g\":[\"a\\u0000b\",\"a\\u0000c\"]}", "holds \\u0000", true},
     {"unclear.csv", "a;b\n1.234;5\n", "line 2, column \"a\": in 1.234 the mark", true},
     {"mixed.csv", "a;b\n1.5;5\n2,5;6\n", "line 2 has 1.5 but line 3 has 2,5", true},
@@ -196,23 +193,17 @@ START_TEST(a_pipe_is_read_like_a_file) {
 }
 END_TEST
 
-/* In either byte order, with pairs of surrogates across the ends of blocks. */
-START_TEST(utf16_is_read) {
-    enum { ROWS = 9000 };
-    static const char16_t header[] = u"\ufeffx\t\u00e9\r\n", row[] = u"15\t\U0001f600\r\n";
+START_TEST(utf16_is_refused_with_a_hint) {
+    static const char text[] = "\xff\xfex\0\n\0"
+                               "1\0\n\0";
     const char *path = scratch_path("unicode.txt");
     FILE *file = fopen(path, "wb");
-    for (int i = 0; i <= ROWS; i++)
-        for (const char16_t *unit = i ? row : header; *unit; unit++) {
-            putc(_i ? *unit >> 8 : *unit & 255, file);
-            putc(_i ? *unit & 255 : *unit >> 8, file);
-        }
+    fwrite(text, 1, sizeof text - 1, file);
     fclose(file);
+    funnel_error error;
     funnel_data *data = funnel_data_new();
-    ck_assert(!funnel_data_read(data, path, NULL));
-    const DataArray *x = dataset_find(data, "x"), *text = dataset_find(data, "\u00e9");
-    ck_assert(x->size == ROWS && x->values[ROWS - 1] == 15 && text->label_count == 1);
-    ck_assert_str_eq(text->labels[0], "\U0001f600");
+    ck_assert_int_eq(funnel_data_read(data, path, &error), FUNNEL_BAD_INPUT);
+    ck_assert(strstr(error.message, "save as \"CSV UTF-8\""));
     funnel_data_free(data);
 }
 END_TEST
@@ -265,6 +256,6 @@ SUITE(data) {
     tcase_add_test(tests, cells_know_their_place);
     tcase_add_test(tests, sources_combine);
     tcase_add_test(tests, a_pipe_is_read_like_a_file);
-    tcase_add_loop_test(tests, utf16_is_read, 0, 2);
+    tcase_add_test(tests, utf16_is_refused_with_a_hint);
     tcase_add_test(tests, a_long_table_is_read_exactly);
 }
