@@ -2,6 +2,7 @@
  * from its prior proposes, and its density on the model's scale is q(new | current). */
 #include "runtime/programs/proposal.h"
 
+#include "compiler/model/model.h"
 #include "runtime/support/error.h"
 #include "runtime/support/text.h"
 
@@ -74,6 +75,29 @@ static funnel_status link_variable(Proposal *proposal, const funnel_variable *ow
     return FUNNEL_OK;
 }
 
+static bool is_current(const Proposal *proposal, const Variable *variable) {
+    for (size_t i = 0; i < proposal->link_count; i++)
+        if (!strcmp(proposal->links[i].variable->name, variable->name)) return true;
+    return false;
+}
+
+/* The Hastings ratio holds only if all that is new is drawn, and nothing else is. */
+static funnel_status check_draws(const Proposal *proposal, funnel_error *error) {
+    const Graph *graph = proposal->model->graph;
+    LIST_EACH (term, graph->terms) {
+        if (term->owner && is_current(proposal, term->owner))
+            return error_set(error, FUNNEL_BAD_USAGE,
+                             "proposal: %s is the current value, so it takes no `~`; write %s%s",
+                             term->owner->name, term->owner->name, SUFFIX);
+    }
+    LIST_EACH (variable, graph->variables) {
+        if ((*variable)->flat && !is_current(proposal, *variable))
+            return error_set(error, FUNNEL_BAD_USAGE, "proposal: every element of %s needs a `~`",
+                             (*variable)->name);
+    }
+    return FUNNEL_OK;
+}
+
 static funnel_status link_models(Proposal *proposal, const funnel_model *target, funnel_error *error) {
     for (size_t i = 0; i < funnel_model_variable_count(target); i++)
         if (is_readable(funnel_model_variable(target, i)))
@@ -81,7 +105,7 @@ static funnel_status link_models(Proposal *proposal, const funnel_model *target,
     size_t count = funnel_model_variable_count(proposal->model);
     if (count == proposal->link_count)
         return error_set(error, FUNNEL_BAD_USAGE, "proposal: it has no NAME%s ~ ...", SUFFIX);
-    funnel_status status = FUNNEL_OK;
+    funnel_status status = check_draws(proposal, error);
     for (size_t i = 0; !status && i < count; i++)
         status = link_variable(proposal, funnel_model_variable(proposal->model, i), error);
     return status;

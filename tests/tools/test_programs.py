@@ -55,6 +55,10 @@ def test_tempering_weighs_separate_modes(run, program):
         ("met mh { w_new ~ Normal(0, 1) }", "w_new is not NAME_new"),
         ("met mh { x_new ~ Normal(0, 1) }", "x_new has 1 elements, but x has 9"),
         ("met mh { v_new ~ Normal(v, 1); logprior v_new }", "only `~`"),
+        ("met mh { v ~ Normal(4, 1); v_new ~ Normal(v, 1) }", "v is the current value"),
+        ("met mh { x[1] ~ Normal(4, 1); v_new ~ Normal(v, 1) }", "x is the current value"),
+        ("met mh { param v_new }", "every element of v_new needs"),
+        ("met mh { param x_new[9]; x_new[1] ~ Normal(0, 1) }", "every element of x_new needs"),
     ],
 )
 def test_a_mistake_in_a_program_is_named(run, program, words):
