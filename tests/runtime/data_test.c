@@ -198,6 +198,7 @@ START_TEST(utf16_is_refused_with_a_hint) {
                                "1\0\n\0";
     const char *path = scratch_path("unicode.txt");
     FILE *file = fopen(path, "wb");
+    if (!file) abort();
     fwrite(text, 1, sizeof text - 1, file);
     fclose(file);
     funnel_error error;

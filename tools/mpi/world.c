@@ -5,6 +5,7 @@
 
 #include <mpi.h>
 #include <sched.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
 #include <unistd.h>
@@ -72,9 +73,21 @@ static void abandon(const char *why) {
 funnel_team world = {
     .broadcast = broadcast, .send = send_to_leader, .receive = receive, .sum = sum, .abandon = abandon};
 
-void world_start(int *argc, char ***argv) {
-    int level, rank, size;
+/* UCX, under MPI, prints its complaints about the machine to standard output, where they would spoil --json.
+ */
+static void start_mpi(int *argc, char ***argv) {
+    int level, output = dup(STDOUT_FILENO);
+    if (output >= 0) dup2(STDERR_FILENO, STDOUT_FILENO);
     MPI_Init_thread(argc, argv, MPI_THREAD_FUNNELED, &level);
+    if (output < 0) return;
+    fflush(stdout);
+    dup2(output, STDOUT_FILENO);
+    close(output);
+}
+
+void world_start(int *argc, char ***argv) {
+    int rank, size;
+    start_mpi(argc, argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     MPI_Comm_size(MPI_COMM_WORLD, &size);
     world.rank = rank;
