@@ -78,7 +78,7 @@ static void store_lanes(double *array, int64_t count, const Scattered *lanes) {
     for (int64_t i = 0; i < count; i++) array[lanes->places[i]] = lanes->values[i];
 }
 
-static void run_part(void *context, size_t index) {
+CALLS_GENERATED_CODE static void run_part(void *context, size_t index) {
     const Parts *p = context;
     size_t first = index * p->passes, end = first + p->passes;
     double *own = memset(p->own + index * p->size, 0, p->summed * sizeof *own);

@@ -7,6 +7,14 @@
 typedef double KernelFunction(const double *input, double *output, double *work, double *state,
                               const void *const *table);
 
+/* Clang's UBSan looks for a function's type in the bytes before it. Generated code has none, and may start a
+ * page. */
+#ifdef __clang__
+#define CALLS_GENERATED_CODE __attribute__((no_sanitize("function")))
+#else
+#define CALLS_GENERATED_CODE
+#endif
+
 /* A part takes at least this long, by kernel_nanoseconds. */
 enum { PART_NANOSECONDS = 40000, MAX_PARTS = 64 };
 

@@ -38,7 +38,8 @@ static void use_threads(void *workspace, size_t threads) {
     memcpy(&w->state[STATE_CREW], &w->crew, sizeof w->crew);
 }
 
-static inline double run(const Workspace *w, EntryKind kind, const double *input, double *output) {
+CALLS_GENERATED_CODE static inline double run(const Workspace *w, EntryKind kind, const double *input,
+                                              double *output) {
     const Code *code = &w->owner->codes[kind];
     if (code->function) return code->function(input, output, w->work, w->state, code->linkage.table.items);
     return interp_run(code->kernel, &(Frame){{(double *)input, output, w->work, w->state}}, w->registers);
