@@ -41,7 +41,7 @@ def mpirun(run, ranks, *arguments, status=(0,)):
     process = start(run, ranks, *arguments)
     output, messages = process.communicate(timeout=HANG_SECONDS)
     assert process.returncode in status and "Sanitizer" not in messages, output + messages
-    return output if process.returncode in (0, 3) else messages
+    return output if process.returncode in (0, 3) else output + messages
 
 
 @pytest.fixture
